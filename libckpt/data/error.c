@@ -1,0 +1,57 @@
+#include "libckpt/data/error.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static _Thread_local char error_text[CKPT__ERROR_MAX];
+
+static void compose(const char *format, va_list arguments, const char *cause)
+{
+    char text[CKPT__ERROR_MAX];
+    vsnprintf(text, sizeof text, format, arguments);
+    size_t length = strlen(text);
+    if (cause && length + 3 < sizeof text)
+        snprintf(text + length, sizeof text - length, ": %.*s", (int)(sizeof text - length - 3),
+                 cause);
+    memcpy(error_text, text, strlen(text) + 1);
+}
+
+void ckpt__set_error(int errnum, const char *format, ...)
+{
+    char cause[128];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(format, arguments, errnum ? strerror_r(errnum, cause, sizeof cause) : NULL);
+    va_end(arguments);
+}
+
+void ckpt__add_context(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    compose(format, arguments, error_text);
+    va_end(arguments);
+}
+
+const char *ckpt_error(void)
+{
+    return error_text;
+}
+
+const char *ckpt_strerror(int code)
+{
+    switch (code) {
+#define DESCRIBE(name, value, text) \
+    case CKPT_##name:               \
+        return text;
+        CKPT_ERRORS(DESCRIBE)
+#undef DESCRIBE
+    default:
+        return code < 0 ? "unknown error" : "success";
+    }
+}
+
+const char *ckpt_version(void)
+{
+    return CKPT_VERSION;
+}

@@ -1,0 +1,34 @@
+/* A job's settings, resolved once from defaults, options, variables and the launcher. */
+#ifndef CKPT_JOB_SETTINGS_H
+#define CKPT_JOB_SETTINGS_H
+
+#include <signal.h>
+
+#include <ckpt.h>
+
+typedef struct {
+    char *job;
+    char *store; /* absolute; it may not exist yet */
+    uint32_t rank, size;
+    char *launch;     /* alike on all ranks of one launch; empty if nothing names the launch */
+    char *allocation; /* the scheduler's job id; empty outside a scheduler */
+    char *listen;     /* CKPT_LISTEN, or empty */
+    char *every, *keep, *triggers; /* as typed, or empty; ckptd reads them */
+    uint64_t staging;              /* bytes; 0: auto */
+    double timeout;                /* CKPT_TIMEOUT, seconds */
+    sigset_t signals;
+    bool any_arguments; /* CKPT_ARGS=any */
+    /* CKPT_FROM: "newest" (both unset), "fresh" or a seq. The job acts on it once for each value
+     * of CKPT_FROM_ONCE, or at every launch if that is empty. */
+    bool fresh;
+    uint64_t from_seq;
+    char *from_once;
+} ckpt__settings;
+
+int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings);
+void ckpt__settings_clear(ckpt__settings *settings);
+
+/* The scheduler's job id, or "". It points into the environment. */
+const char *ckpt__allocation(void);
+
+#endif
