@@ -1,6 +1,12 @@
 # One object library for each layer, lowest first. ckpt_static also serves ckptd and the tools,
 # which call its hidden functions.
 set(objects)
+
+# Where ckptd is once installed: seen from the library, so that the prefix can move, and absolute.
+file(RELATIVE_PATH bindir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
+add_compile_definitions(CKPT_BINDIR_FROM_LIBDIR="${bindir_from_libdir}"
+                        CKPT_INSTALLED_DAEMON="${CMAKE_INSTALL_FULL_BINDIR}/ckptd")
+
 foreach(layer data wire state job)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)
   if(sources)

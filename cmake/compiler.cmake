@@ -1,0 +1,17 @@
+# How every C file of the project is compiled.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions(_GNU_SOURCE CKPT_VERSION="${PROJECT_VERSION}")
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+
+set(warnings -Wall -Wextra)
+if(CKPT_STRICT)
+  list(APPEND warnings -Wconversion -Wshadow -Wstrict-prototypes -Wvla -Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+
+if(CKPT_SANITIZE)
+  add_compile_options(-fsanitize=${CKPT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${CKPT_SANITIZE})
+endif()
