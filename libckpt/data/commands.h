@@ -3,13 +3,18 @@
 #ifndef CKPT_DATA_COMMANDS_H
 #define CKPT_DATA_COMMANDS_H
 
-#define CKPT__COMMANDS(X) X(HELLO) X(RESULT)
+/* clang-format off */
+#define CKPT__COMMANDS(X)                                                                         \
+    X(HELLO) X(RESULT) X(LOG) X(PING)                                                             \
+    X(JOIN) X(JOINED) X(LEAVE) X(LEFT) X(FAILED) X(NEED) X(BUDGET) X(PULSE) X(KEEP_TRIGGERS)      \
+    X(VOTE) X(VERDICT) X(ASK_LAYOUT) X(ASK_HOLDERS) X(ANSWER) X(READ) X(READ_DONE)                \
+    X(CLOSE_GATE) X(COUNT) X(PUBLISH)                                                             \
+    X(LAYOUT) X(CAPTURE) X(SLAB) X(SLAB_FREE) X(CAPTURED) X(WRITE) X(WRITTEN) X(SAVED)            \
+    X(ATTACH) X(REQUEST) X(PROGRESS) X(MANAGE)
+/* clang-format on */
 
-typedef enum {
 #define CKPT__COMMAND_VALUE(name) CKPT_CMD_##name,
-    CKPT__COMMANDS(CKPT__COMMAND_VALUE)
+typedef enum { CKPT__COMMANDS(CKPT__COMMAND_VALUE) CKPT__COMMAND_COUNT } ckpt__command;
 #undef CKPT__COMMAND_VALUE
-        CKPT__COMMAND_COUNT
-} ckpt__command;
 
 #endif
