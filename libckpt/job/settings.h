@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include <ckpt.h>
+#include "libckpt/job/launcher.h"
 
 typedef struct {
     char *job;
@@ -23,12 +23,16 @@ typedef struct {
     bool fresh;
     uint64_t from_seq;
     char *from_once;
+    char *command; /* CKPT_COMMAND: what ckpt-restart ran, as one quoted line, or empty */
 } ckpt__settings;
 
 int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings);
 void ckpt__settings_clear(ckpt__settings *settings);
 
-/* The scheduler's job id, or "". It points into the environment. */
-const char *ckpt__allocation(void);
+/* The absolute path of the store `given`, or of the default one for NULL. The caller frees it. */
+int ckpt__store_path(const char *given, char **path);
+
+/* `name`, checked, with the task's index in a job array. The caller frees it. */
+int ckpt__task_name(const char *name, char **job);
 
 #endif
