@@ -1,16 +1,16 @@
 /* ---- A job's state ---------------------------------------------------------------------------
  * The state is a set of named regions: memory, what callbacks pack, files, logs and fixed
  * parameters. Order does not matter. ckpt_resume wants the program's regions and the stored ones
- * to match, name for name, unless told otherwise with CKPT_OPTIONAL, ckpt_defer or ckpt_skip.
+ * to match, name for name, unless told otherwise with CKPT_OPTIONAL, ckpt_defer or ckpt_ignore.
  * A region protected after the resume is saved from then on.
  *
  * A name is any text without control characters. Protecting one twice is CKPT_EINVAL; naming a
  * region that does not exist is CKPT_ENOENT. A call that fails leaves the regions as they were. */
 
 enum {
-    CKPT_NAME_MAX = 1023,       /* bytes in a region's name, which messages quote whole */
-    CKPT_REGIONS_MAX = 1000000, /* on one rank: their description travels as one message */
-    CKPT_DIMS_MAX = 15,         /* Fortran's limit */
+    CKPT_REGION_NAME_MAX = 1023, /* bytes, which messages quote whole */
+    CKPT_REGIONS_MAX = 1000000,  /* on one rank: their description travels as one message */
+    CKPT_DIMS_MAX = 15,          /* Fortran's limit */
 };
 
 /* Makes `count` elements at `data` part of the state. The memory must stay valid until
@@ -56,7 +56,8 @@ CKPT_API int ckpt_set_flags(ckpt_job *job, const char *name, unsigned flags);
  * count or shape says so too. */
 CKPT_API int ckpt_changed(ckpt_job *job, const char *name);
 
-/* After the resume: CKPT_RESTORED if the region got its value from the snapshot, else CKPT_FRESH. */
+/* After the resume: CKPT_RESTORED if the region got its value from the snapshot, else CKPT_FRESH.
+ */
 CKPT_API int ckpt_restored(ckpt_job *job, const char *name);
 
 /* ---- Shapes, and blocks of global arrays ---- */
@@ -128,7 +129,7 @@ CKPT_API int ckpt_defer(ckpt_job *job, const char *name);
 
 /* Makes the resume neither check nor restore `name`: the program drops it, or reads it itself with
  * ckpt_read. If it is protected as well, it is saved as usual. CKPT_EORDER after the resume. */
-CKPT_API int ckpt_skip(ckpt_job *job, const char *name);
+CKPT_API int ckpt_ignore(ckpt_job *job, const char *name);
 
 /* ---- What is stored ----
  * These calls look at the snapshot that ckpt_resume will restore or has restored. Before the
