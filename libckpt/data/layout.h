@@ -12,7 +12,7 @@
 enum {
     CKPT__CHUNK = 64 << 10,
     CKPT__SLAB = 2 << 20, /* the unit of staging: a whole number of chunks, on its own grid */
-    CKPT__DIMS_MAX = 15,  /* Fortran's limit */
+    CKPT__DIMS_MAX = CKPT_DIMS_MAX,
 };
 
 /* The numbers of both enums are stored. */
@@ -43,6 +43,12 @@ typedef struct {
     uint64_t *global, *start;
     bool carried; /* not in the slabs: the job's newest snapshot has it under this name and rank */
 } ckpt__entry;
+
+/* Callbacks, files and logs have the type CKPT_BYTE, and count the bytes of the buffer, the file
+ * and the log. A job carries only entries of a chunk or more. */
+
+/* Whether two entries agree in all but their offsets. */
+bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b);
 
 /* Counted, and immutable once built, so threads may share it. Entries rise by offset. */
 typedef struct {
