@@ -3,8 +3,7 @@
 set(objects)
 
 # Where ckptd is once installed: seen from the library, so that the prefix can move, and absolute.
-file(RELATIVE_PATH bindir_from_libdir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR})
-add_compile_definitions(CKPT_BINDIR_FROM_LIBDIR="${bindir_from_libdir}"
+add_compile_definitions(CKPT_BINDIR_FROM_LIBDIR="${BINDIR_FROM_LIBDIR}"
                         CKPT_INSTALLED_DAEMON="${CMAKE_INSTALL_FULL_BINDIR}/ckptd")
 
 foreach(layer data wire state job)
