@@ -1,0 +1,223 @@
+#include "bench/common/bench.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <linux/magic.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "libckpt/data/units.h"
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", program_invocation_short_name);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    exit(1);
+}
+
+int check(int rc)
+{
+    if (rc < 0)
+        die("%s", ckpt_error());
+    return rc;
+}
+
+void check_system(bool worked, const char *what)
+{
+    if (!worked)
+        die("%s: %s", what, strerror(errno));
+}
+
+char *format(const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *text;
+    int length = vasprintf(&text, pattern, arguments);
+    va_end(arguments);
+    check_system(length >= 0, pattern);
+    return text;
+}
+
+/* ---- Options ---- */
+
+size_t read_size(const char *text)
+{
+    uint64_t bytes;
+    check(ckpt__parse_size(text, &bytes));
+    if (bytes < sizeof(double))
+        die("a state of %s is too small to measure", text);
+    return bytes - bytes % sizeof(double);
+}
+
+static void use_default_settings(void)
+{
+    static const char *const variables[] = {"CKPT_STORE", "CKPT_JOB",     "CKPT_EVERY",
+                                            "CKPT_KEEP",  "CKPT_STAGING", "CKPT_TRIGGERS",
+                                            "CKPT_FROM"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        unsetenv(variables[i]);
+}
+
+bench_options read_options(int argc, char **argv, struct poptOption *own)
+{
+    const char *size = "1G";
+    bench_options o = {.rounds = 3, .saves = 3, .dir = "."};
+    const unsigned text = POPT_ARG_STRING | POPT_ARGFLAG_SHOW_DEFAULT;
+    const unsigned number = POPT_ARG_INT | POPT_ARGFLAG_SHOW_DEFAULT;
+    const struct poptOption table[] = {
+        {"size", 0, text, &size, 0, "size of the state", "SIZE"},
+        {"rounds", 0, number, &o.rounds, 0, "the best round's median counts", "N"},
+        {"saves", 0, number, &o.saves, 0, "timed saves or restores in a round", "N"},
+        {"dir", 0, text, &o.dir, 0, "a folder on the disk to measure", "DIR"},
+        {NULL, 0, POPT_ARG_INCLUDE_TABLE, own, 0, NULL, NULL},
+        POPT_AUTOHELP POPT_TABLEEND};
+    poptContext context = poptGetContext(NULL, argc, (const char **)argv, table, 0);
+    int rc = poptGetNextOpt(context);
+    if (rc != -1)
+        die("%s: %s; see --help", poptBadOption(context, 0), poptStrerror(rc));
+    if (poptPeekArg(context))
+        die("%s: not an option; see --help", poptPeekArg(context));
+    poptFreeContext(context);
+    if (o.rounds < 1 || o.rounds > SAMPLES_MAX || o.saves < 1 || o.saves > SAMPLES_MAX)
+        die("--rounds and --saves go from 1 to %d", SAMPLES_MAX);
+    o.bytes = read_size(size);
+    use_default_settings();
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    return o;
+}
+
+/* ---- Time ---- */
+
+double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double median(double *samples, size_t count)
+{
+    qsort(samples, count, sizeof *samples, compare_doubles);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+void keep_least(double *best, double value)
+{
+    if (*best == 0 || value < *best)
+        *best = value;
+}
+
+/* ---- Folders ---- */
+
+char *make_folder(const char *parent)
+{
+    struct statfs disk;
+    check_system(statfs(parent, &disk) == 0, parent);
+    if (disk.f_type == TMPFS_MAGIC)
+        die("%s is in memory, where a sync costs nothing; give --dir a folder on a disk", parent);
+    char *name = format("%s/ckpt-bench-XXXXXX", parent);
+    check_system(mkdtemp(name), name);
+    char *folder = realpath(name, NULL);
+    check_system(folder, name);
+    free(name);
+    return folder;
+}
+
+/* ckptd may still be pruning, so a file can vanish during either walk. */
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+static int evict_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)place;
+    int fd = kind == FTW_F ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        errno = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        check_system(errno == 0, path);
+        close(fd);
+    }
+    return 0;
+}
+
+void remove_folder(char *folder)
+{
+    for (int tries = 0; tries < 3 && access(folder, F_OK) == 0; tries++)
+        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(folder);
+}
+
+void settle(const char *folder)
+{
+    int fd = open(folder, O_RDONLY | O_CLOEXEC);
+    check_system(fd >= 0 && syncfs(fd) == 0, folder);
+    close(fd);
+}
+
+void evict(const char *folder)
+{
+    settle(folder);
+    check_system(nftw(folder, evict_entry, 16, FTW_PHYS) == 0, folder);
+}
+
+/* ---- The table ---- */
+
+#define COLUMNS "%-44s %11s  %-22s %10s  %-11s %s\n"
+
+void print_heading(void)
+{
+    printf(COLUMNS, "", "ckpt", "against", "result", "target", "");
+}
+
+void print_row(const char *what, const char *ours, const char *theirs, double result,
+               const char *suffix, bound kind, double target)
+{
+    char shown[32] = "", wanted[32] = "";
+    const char *verdict = "";
+    if (isfinite(result))
+        snprintf(shown, sizeof shown, "%.*f%s", suffix[0] == 'x' ? 2 : suffix[0] != 0, result,
+                 suffix);
+    if (kind != NO_TARGET)
+        snprintf(wanted, sizeof wanted, "%s %g%s", kind == AT_LEAST ? ">=" : "<=", target, suffix);
+    if (kind != NO_TARGET && isfinite(result))
+        verdict = (kind == AT_LEAST ? result >= target : result <= target) ? "met" : "MISSED";
+    printf(COLUMNS, what, ours, theirs, shown, wanted, verdict);
+}
+
+static char *format_time(const char *name, double seconds)
+{
+    if (seconds == 0)
+        return format("-");
+    bool tiny = seconds < 1e-5;
+    return format("%s%s%.1f %s", name, *name ? " " : "", seconds * (tiny ? 1e9 : 1e3),
+                  tiny ? "ns" : "ms");
+}
+
+void print_times(const char *what, double ours, const char *baseline, double theirs, bound kind,
+                 double target)
+{
+    char *our_time = format_time("", ours), *their_time = format_time(baseline, theirs);
+    double ratio = kind == AT_MOST ? ours / theirs : theirs / ours;
+    print_row(what, our_time, their_time, ours > 0 && theirs > 0 ? ratio : NAN, "x", kind, target);
+    free(our_time);
+    free(their_time);
+}

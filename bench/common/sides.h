@@ -1,0 +1,40 @@
+/* The ways to checkpoint that are compared, behind one interface. */
+#ifndef BENCH_COMMON_SIDES_H
+#define BENCH_COMMON_SIDES_H
+
+#include "bench/common/data.h"
+
+/* One process's checkpoints in one folder. */
+typedef struct {
+    const char *folder;
+    state *state;
+    bool doubles;
+    int rank;
+    int64_t step; /* of the latest save */
+    ckpt_job *job;
+} series;
+
+typedef struct side side;
+struct side {
+    const char *name;
+    /* A baseline has these two, which move the state to and from a file. ckpt has neither. */
+    void (*write)(const char *path, const series *);
+    void (*read)(const char *path, series *);
+};
+
+extern const side ckpt_side, fwrite_side;
+
+/* Restores the latest save, if there is one. */
+void series_open(const side *, series *);
+
+/* Returns when the job could go on. A baseline's file is durable by then. */
+void series_save(const side *, series *);
+
+void series_wait(series *); /* until durable */
+
+/* Deletes a baseline's previous file. It is not timed, because ckpt prunes in the background. */
+void series_tidy(const side *, const series *);
+
+void series_close(series *);
+
+#endif

@@ -1,0 +1,1 @@
+ckpt_mpi_program(bench-parallel SOURCES parallel.c LIBRARIES bench_common)
