@@ -1,8 +1,7 @@
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
-# Benchmarks use the shared library, as programs do. They borrow its reader of sizes.
-add_library(bench_common STATIC common/bench.c common/data.c common/sides.c
-                                ../libckpt/data/units.c ../libckpt/data/error.c)
+# Benchmarks use the shared library, as programs do.
+add_library(bench_common STATIC common/bench.c common/data.c common/sides.c)
 target_link_libraries(bench_common PUBLIC ckpt::ckpt PkgConfig::POPT m)
 
 ckpt_add_subfolders()

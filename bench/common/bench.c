@@ -1,5 +1,6 @@
 #include "bench/common/bench.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -11,8 +12,6 @@
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "libckpt/data/units.h"
 
 void die(const char *format, ...)
 {
@@ -53,11 +52,13 @@ char *format(const char *pattern, ...)
 
 size_t read_size(const char *text)
 {
-    uint64_t bytes;
-    check(ckpt__parse_size(text, &bytes));
-    if (bytes < sizeof(double))
-        die("a state of %s is too small to measure", text);
-    return bytes - bytes % sizeof(double);
+    static const char units[] = "KMG";
+    char *end;
+    double number = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (!unit || !(number >= 1 && number <= 1e6))
+        die("'%s' is not a size such as 512K, 64M or 1G", text);
+    return (size_t)ldexp(number, 10 * (int)(unit - units + 1)) / sizeof(double) * sizeof(double);
 }
 
 static void use_default_settings(void)
