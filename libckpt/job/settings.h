@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 
 typedef struct {
     char *job;

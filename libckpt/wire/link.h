@@ -1,5 +1,5 @@
-/* A blocking connection to this host's ckptd, for ranks and tools. A frame is a little-endian
- * uint32_t length and then a message. One thread may send while another receives. */
+/* A blocking connection to this host's ckptd, for ranks and tools.
+ * One thread may send while another receives. */
 #ifndef CKPT_WIRE_LINK_H
 #define CKPT_WIRE_LINK_H
 

@@ -61,6 +61,7 @@ typedef struct {
     double timeout;
     uint64_t session;   /* 0 until the rank has resumed: it then joins again after losing ckptd */
     ckpt__key captured; /* its latest whole capture */
+    uint64_t durable;   /* the latest snapshot that it knows of having made */
     /* The rest counts only from rank 0. */
     const char *every, *keep, *triggers, *from_once, *folder;
     bool fresh;
@@ -260,6 +261,12 @@ typedef struct {
 
 /* Appends the message to the buffer. */
 int ckpt__message_encode(const ckpt__message *message, ckpt_buffer *buffer);
+
+/* A frame is a little-endian length, then a message. Replaces what the buffer held. */
+enum { CKPT__FRAME_HEAD = 4 };
+int ckpt__message_frame(const ckpt__message *message, ckpt_buffer *buffer,
+                        uint8_t length[CKPT__FRAME_HEAD]);
+uint32_t ckpt__frame_length(const uint8_t length[CKPT__FRAME_HEAD]);
 
 /* Trusts nothing. The message owns its strings and buffers until it is cleared. */
 int ckpt__message_decode(const void *bytes, size_t size, ckpt__message *message);

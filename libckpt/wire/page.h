@@ -29,9 +29,13 @@ int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules);
  * stop count. */
 int64_t ckpt__rules_next(const ckpt__rules *rules, int64_t step, bool stopping);
 
+/* ckptd leaves a rank its core unless it waits. */
+typedef enum { CKPT__COMPUTING, CKPT__COPYING, CKPT__WAITING } ckpt__activity;
+
 typedef struct {
     _Atomic uint64_t steps; /* calls of ckpt_step so far */
     _Atomic int64_t step;   /* the program's own number, for display */
+    _Atomic uint32_t activity;
     _Alignas(64) _Atomic uint64_t gate;
     ckpt__rules rules; /* written before the gate is */
 } ckpt__page;

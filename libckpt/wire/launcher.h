@@ -1,6 +1,6 @@
 /* What launchers and schedulers tell a process about itself. */
-#ifndef CKPT_JOB_LAUNCHER_H
-#define CKPT_JOB_LAUNCHER_H
+#ifndef CKPT_WIRE_LAUNCHER_H
+#define CKPT_WIRE_LAUNCHER_H
 
 #include <ckpt.h>
 

@@ -1,6 +1,6 @@
 /* Launchers nest (torchrun or mpirun under srun), and a process inherits the variables of them all.
  * The innermost is the one whose variables the fewest of this process's ancestors share. */
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 
 #include <limits.h>
 #include <stdlib.h>
