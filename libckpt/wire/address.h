@@ -11,7 +11,8 @@ enum { CKPT__HOST_MAX = 256 };
 /* Returns `name`. */
 char *ckpt__host_name(char name[CKPT__HOST_MAX]);
 
-/* `store` is a real path. Creates the user's runtime folder, and refuses one that is not private. */
+/* `store` is a real path. Creates the user's runtime folder, and refuses one that is not private.
+ */
 int ckpt__daemon_address(const char *store, struct sockaddr_un *address);
 
 /* Whether the other end of a Unix socket belongs to this user. `pid` may be NULL. */

@@ -1,0 +1,179 @@
+#include "libckpt/job/job.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+int ckpt__job_check(const ckpt_job *job)
+{
+    if (!job)
+        return ckpt__fail(CKPT_EINVAL, "the job is NULL");
+    if (!job->guard->mine)
+        return ckpt__fail(CKPT_EORDER,
+                          "the job %s belongs to the process that opened it, not to "
+                          "its forked child",
+                          job->settings.job);
+    return CKPT_OK;
+}
+
+/* Standard error may be a pipe that nobody reads any more. */
+static void print_without_sigpipe(const char *line)
+{
+    sigset_t pipe_only, before;
+    sigemptyset(&pipe_only);
+    sigaddset(&pipe_only, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
+    if (dprintf(STDERR_FILENO, "ckpt: %s\n", line) < 0 && errno == EPIPE)
+        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...)
+{
+    char line[CKPT__ERROR_MAX + 512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (job->log)
+        job->log(job->log_context, level, line);
+    else
+        print_without_sigpipe(line);
+}
+
+void ckpt__job_wake_helper(ckpt_job *job)
+{
+    eventfd_write(job->wake_descriptor, 1);
+}
+
+void ckpt__failure_set(ckpt__failure *failure, int code, const char *text)
+{
+    if (failure->code != CKPT_OK)
+        return;
+    failure->code = code;
+    snprintf(failure->text, sizeof failure->text, "%s", text);
+}
+
+static bool has_news(const ckpt_job *job)
+{
+    return job->fatal.code != CKPT_OK || job->failed.code != CKPT_OK || job->stopped;
+}
+
+void ckpt__job_update_poll(ckpt_job *job)
+{
+    uint64_t target = ckpt__gate_target(atomic_load(&job->page->gate));
+    bool wanted = has_news(job) || (target > atomic_load(&job->page->steps));
+    if (wanted == job->polled)
+        return;
+    eventfd_t count = 1;
+    if (wanted)
+        eventfd_write(job->poll_descriptor, count);
+    else
+        eventfd_read(job->poll_descriptor, &count);
+    job->polled = wanted;
+}
+
+void ckpt__job_notify(ckpt_job *job)
+{
+    ckpt__job_update_poll(job);
+    /* While the descriptor is readable, each step must see whether it still should be. */
+    if (job->polled)
+        atomic_store(&job->guard->calm, false);
+    pthread_cond_broadcast(&job->changed);
+}
+
+void ckpt__job_wait(ckpt_job *job)
+{
+    uint32_t activity = atomic_exchange(&job->page->activity, CKPT__WAITING);
+    pthread_cond_wait(&job->changed, &job->lock);
+    atomic_store(&job->page->activity, activity);
+}
+
+static int report_fatal(ckpt_job *job)
+{
+    job->fatal_reported = true;
+    return ckpt__fail(job->fatal.code, "%s", job->fatal.text);
+}
+
+int ckpt__job_report(ckpt_job *job)
+{
+    int rc = job->failed.code;
+    if (job->fatal.code != CKPT_OK)
+        return report_fatal(job);
+    if (rc == CKPT_OK)
+        return rc;
+    job->failed.code = CKPT_OK;
+    ckpt__job_update_poll(job);
+    return ckpt__fail(rc, "%s", job->failed.text);
+}
+
+int ckpt__job_standing(ckpt_job *job, uint64_t connection)
+{
+    if (job->fatal.code != CKPT_OK)
+        return report_fatal(job);
+    if (connection != job->connection)
+        return ckpt__fail(CKPT_EDAEMON, "the connection to ckptd was lost");
+    return CKPT_OK;
+}
+
+bool ckpt__job_may_retry(const ckpt_job *job, int rc)
+{
+    return rc == CKPT_EDAEMON && job->fatal.code == CKPT_OK;
+}
+
+int ckpt__job_connect(ckpt_job *job, uint64_t *connection)
+{
+    while (!job->joined && job->fatal.code == CKPT_OK)
+        ckpt__job_wait(job);
+    *connection = job->connection;
+    return ckpt__job_standing(job, *connection);
+}
+
+int ckpt__job_send(ckpt_job *job, uint64_t connection, const ckpt__message *message)
+{
+    int rc = ckpt__job_standing(job, connection);
+    if (rc != CKPT_OK)
+        return rc;
+    rc = ckpt__link_send(job->link, message);
+    if (rc != CKPT_EDAEMON)
+        return rc;
+    /* The helper first reads what ckptd said last, then notices too. */
+    while ((rc = ckpt__job_standing(job, connection)) == CKPT_OK)
+        ckpt__job_wait(job);
+    return rc;
+}
+
+int ckpt__job_ask(ckpt_job *job, uint64_t connection, const ckpt__message *question,
+                  ckpt__message *reply)
+{
+    memset(reply, 0, sizeof *reply);
+    job->has_reply = false;
+    int rc = ckpt__job_send(job, connection, question);
+    while (rc == CKPT_OK && !job->has_reply && (rc = ckpt__job_standing(job, connection)) == 0)
+        ckpt__job_wait(job);
+    if (rc != CKPT_OK)
+        return rc;
+    *reply = job->reply;
+    memset(&job->reply, 0, sizeof job->reply);
+    return CKPT_OK;
+}
+
+int ckpt__job_take_slab(ckpt_job *job, uint64_t connection, ckpt__held_slab *slab)
+{
+    int rc;
+    while ((rc = ckpt__job_standing(job, connection)) == CKPT_OK &&
+           !ckpt__pool_take_free(&job->pool, slab) && !ckpt__pool_take_cold(&job->pool, slab))
+        ckpt__job_wait(job);
+    return rc;
+}
+
+void ckpt__job_set_need(ckpt_job *job, uint64_t bytes)
+{
+    uint64_t chunks = (bytes + CKPT__CHUNK - 1) / CKPT__CHUNK;
+    if (chunks * CKPT__CHUNK == job->pool.need)
+        return;
+    job->pool.need = chunks * CKPT__CHUNK;
+    ckpt__job_wake_helper(job);
+}
