@@ -17,4 +17,10 @@ bool retention_keeps_two(const retention *policy);
 int retention_choose(const retention *policy, const store_owner *owner, uint64_t **seqs,
                      size_t *count);
 
+/* The same for any catalog. `footprint` gives the bytes that some of its snapshots need. */
+typedef uint64_t retention_footprint(const void *context, const uint64_t *seqs, size_t count);
+int retention_select(const retention *policy, const store_catalog *catalog,
+                     retention_footprint *footprint, const void *context, uint64_t **seqs,
+                     size_t *count);
+
 #endif

@@ -46,4 +46,19 @@ void triggers_rank_rules(const triggers *set, ckpt__rules *rules);
  * caller frees it. */
 int triggers_text(const triggers *set, char **text);
 
+/* Adds all of these rules to a job that is at `step`, or none. */
+int triggers_add(triggers *set, const char *rules, trigger_clock clock, int64_t step);
+int triggers_remove(triggers *set, const char *name_or_id);
+
+typedef struct {
+    uint64_t id, fired;
+    const char *name, *rule; /* valid until the set changes */
+    bool once, stop;
+    double wait;       /* seconds until it is due, or INFINITY */
+    int64_t next_step; /* for a rule on steps, else INT64_MAX */
+} trigger_view;
+
+/* The rule at `index`, in order of id. False past the last. */
+bool triggers_view(const triggers *set, size_t index, trigger_clock clock, trigger_view *view);
+
 #endif
