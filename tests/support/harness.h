@@ -76,6 +76,15 @@ void enter_namespaces(int flags);
 void assert_contains_at(const char *whole, const char *part, const char *file, int line);
 #define assert_contains(whole, part) assert_contains_at(whole, part, __FILE__, __LINE__)
 
+/* For a call of libckpt; a failure prints ckpt_error(). */
+#define assert_ckpt(call, expected)                                                        \
+    do {                                                                                   \
+        int result_ = (call);                                                              \
+        if (result_ != (expected))                                                         \
+            fail_with("%s:%d: %s gave %d, not %s: %s", __FILE__, __LINE__, #call, result_, \
+                      #expected, result_ < 0 ? ckpt_error() : "");                         \
+    } while (0)
+
 /* ---- Processes ---- */
 
 typedef struct process {
@@ -111,6 +120,9 @@ char *errors(const process *); /* its stderr so far */
 /* Waits until stdout or stderr holds `part`. Fails at once if the process ends without it. */
 void wait_for_output(process *, const char *part);
 
+/* Whether stdout or stderr holds `part` so far. */
+bool has_printed(const process *, const char *part);
+
 /* The number after the last `prefix` in `whole`, or -1. */
 int64_t last_number(const char *whole, const char *prefix);
 
@@ -139,6 +151,9 @@ const char *json_text_at(const json_t *object, const char *key);
 
 json_t *snapshots(const char *job);               /* `ckpt ls JOB --json` */
 int64_t newest(const char *job, const char *key); /* such as "seq"; -1 with no snapshot or job */
+
+/* Waits until a testjob has resumed, and gives the step that it restored; 0 on a fresh start. */
+int64_t resumed_step(process *job);
 
 pid_t find_daemon(const char *store); /* this test's ckptd for that store, or 0 */
 void kill_daemon(const char *store);  /* SIGKILL, if there is one, and waits */

@@ -160,10 +160,15 @@ process *expect_failure(process *p)
     return p;
 }
 
+bool has_printed(const process *p, const char *part)
+{
+    return strstr(output(p), part) || strstr(errors(p), part);
+}
+
 static bool has_said(process *p, const char *part)
 {
     bool ended = has_ended(p);
-    bool said = strstr(output(p), part) || strstr(errors(p), part);
+    bool said = has_printed(p, part);
     if (ended && !said)
         fail_with("status %d, and no \"%s\", from: %s", p->status, part, describe(p));
     return said;

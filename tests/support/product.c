@@ -51,6 +51,17 @@ int64_t newest(const char *job, const char *key)
     return count ? json_number_at(json_array_get(list, count - 1), key) : -1;
 }
 
+int64_t resumed_step(process *job)
+{
+    WAIT_UNTIL(has_ended(job) || strchr(output(job), '\n'));
+    const char *said = output(job);
+    if (strncmp(said, "fresh\n", strlen("fresh\n")) == 0)
+        return 0;
+    if (strncmp(said, "restored ", strlen("restored ")) != 0)
+        fail_with("%s did not resume:\n%s%s", job->command, said, errors(job));
+    return last_number(said, "restored ");
+}
+
 pid_t find_daemon(const char *store)
 {
     char *path = realpath(store, NULL);
