@@ -20,7 +20,7 @@
 enum { WRONG_STATE = 126, BAND_CELLS = 64 * 1024 };
 
 typedef struct {
-    char *name, *finish_on;
+    char *name, *start_on, *finish_on;
     long long steps, bytes, save_every, crash_at, crash_after_loading, mesh;
     int pace_ms, wait, check, no_finish, no_fixed, keep_going;
 } options;
@@ -49,6 +49,7 @@ static void parse(int argc, const char **argv, options *o)
         {"save-every", 0, POPT_ARG_LONGLONG, &o->save_every, 0, "call ckpt_save", "STEPS"},
         {"wait", 0, POPT_ARG_NONE, &o->wait, 0, "call ckpt_wait after each ckpt_save", NULL},
         {"check", 0, POPT_ARG_NONE, &o->check, 0, "only resume, check and close", NULL},
+        {"start-on", 0, POPT_ARG_STRING, &o->start_on, 0, "step only once this exists", "FILE"},
         {"finish-on", 0, POPT_ARG_STRING, &o->finish_on, 0, "end once this exists", "FILE"},
         {"no-finish", 0, POPT_ARG_NONE, &o->no_finish, 0, "close without ckpt_finish", NULL},
         {"crash-at", 0, POPT_ARG_LONGLONG, &o->crash_at, 0, "die of SIGKILL there", "STEP"},
@@ -172,6 +173,8 @@ static int run(test_job *t)
     int rc = describe_state(t);
     if (rc < 0 || (rc = resume(t)) < 0 || t->opt.check)
         return rc;
+    while (t->opt.start_on && access(t->opt.start_on, F_OK) != 0)
+        usleep(1000);
     while (rc >= 0 && rc != CKPT_STOP && !at_end(t))
         rc = take_step(t);
     if (rc == CKPT_STOP)
@@ -196,6 +199,7 @@ int main(int argc, const char **argv)
     int closed = report(ckpt_close(t.job));
     free(t.cells);
     free(t.opt.name);
+    free(t.opt.start_on);
     free(t.opt.finish_on);
     return rc < 0 || closed < 0;
 }
