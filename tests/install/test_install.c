@@ -8,7 +8,9 @@ static int install_and_move(void **state)
     RUN_OK("mv", "first", "moved");
     const char *first_listing = "/^```c$/ {inside = 1; next}  /^```$/ && inside {exit}  inside";
     write_file("walk.c", output(RUN_OK("awk", first_listing, SOURCE_DIR "/docs/guide.md")));
-    setenv("PATH", strchr(getenv("PATH"), ':') + 1, 1); /* without the build's programs */
+    char *path = text("%s", getenv("PATH"));
+    strsep(&path, ":"); /* without the build's programs */
+    setenv("PATH", path, 1);
     setenv("PKG_CONFIG_PATH", scratch_path("moved/" LIBDIR "/pkgconfig"), 1);
     setenv("CC", COMPILER, 1);
     setenv("CFLAGS", FLAGS, 1);
