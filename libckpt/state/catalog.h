@@ -1,0 +1,34 @@
+/* Saved ranks' lists of regions, indexed by name, and kept so that each is fetched once. */
+#ifndef CKPT_STATE_CATALOG_H
+#define CKPT_STATE_CATALOG_H
+
+#include "libckpt/state/names.h"
+#include "libckpt/state/state.h"
+
+typedef struct {
+    uint64_t seq;
+    uint32_t rank;
+    ckpt__layout *layout; /* NULL: none is loaded */
+    ckpt__names entries;
+} ckpt__catalog;
+
+typedef struct {
+    ckpt__catalog first, own, other; /* rank 0's, this rank's, and the latest of any other */
+} ckpt__catalogs;
+
+/* `own` is this rank, or 0 if the snapshot has too few. */
+uint32_t ckpt__own_rank(const ckpt__state *state, const ckpt__source *source);
+
+int ckpt__catalog_get(ckpt__state *state, ckpt__source *source, uint32_t rank,
+                      const ckpt__catalog **catalog);
+
+/* The entry that has the bytes of `name` for saved rank *rank, which becomes 0 for a shared one.
+ * NULL if that rank has no such region. */
+int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank, const char *name,
+                       const ckpt__entry **entry);
+
+void ckpt__catalogs_clear(ckpt__catalogs *catalogs);
+
+ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry);
+
+#endif
