@@ -46,11 +46,26 @@ void store_info_clear(store_info *info);
 
 enum { STORE_PINNED = 1, STORE_DAMAGED = 2, STORE_SUSPECT = 4 };
 
+/* A file in the job's folder. Its name follows from its kind and number: a snapshot's is its SEQ,
+ * and the others' are random. The kinds' numbers are stored. */
+typedef enum { STORE_SNAPSHOT_FILE, STORE_PART_FILE, STORE_PACK_FILE } store_file_kind;
+
+typedef struct {
+    store_file_kind kind;
+    uint64_t id, bytes;
+} store_file;
+
+enum { STORE_FILE_NAME = 48 };
+char *store_file_name(const store_file *file, char name[STORE_FILE_NAME]); /* returns `name` */
+
 typedef struct {
     store_info info; /* only `seq` where `status` is an error */
     int status;
     char *problem; /* the error's text, or why it is marked damaged; else NULL */
     unsigned marks;
+    bool tainted;      /* it shared a file with a damaged snapshot, so nothing builds on it */
+    store_file *files; /* in an owner's catalog: its own, then those that it needs, rising by id */
+    size_t file_count;
 } store_snapshot;
 
 typedef struct {
@@ -59,6 +74,7 @@ typedef struct {
     /* The current run is every snapshot from `run_start` on. A rewind starts a run whose `origin`
      * is the snapshot that it continues; otherwise that is 0. */
     uint64_t run, run_start, origin;
+    uint64_t next_seq;
     char *once;    /* the token that began this run; never NULL */
     char *problem; /* damage to the job's own records that was worked around, or NULL */
 } store_catalog;

@@ -11,6 +11,7 @@ typedef struct {
     bool embedded;   /* the owner's own part, which goes inside the snapshot's file */
     uint64_t base;   /* whose chunks may be referenced, or 0; a damaged one is passed over */
     uint64_t newest; /* where carried entries come from, or 0 */
+    bool self_contained; /* with `embedded`: every chunk goes inside the snapshot's file too */
 } store_save;
 
 typedef struct store_writer store_writer;
