@@ -93,7 +93,7 @@ CKPT_API int ckpt_sample_node(ckpt_node_stats *stats);
 /* ---- Derived types ---------------------------------------------------------------------------
  * These mean what their MPI namesakes do, and need no commit. A new type retains its parts, and
  * the caller owns one reference to it. On an error *type is NULL. Padding and gaps are never read
- * or written. CKPT_ELIMIT: a size passes 63 bits, or one of these limits, which bound the stack
+ * or written. CKPT_ELIMIT: a size passes 2^60, or one of these limits, which bound the stack
  * and the time that a stored description can claim. */
 
 enum {

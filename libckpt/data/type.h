@@ -16,7 +16,7 @@ bool ckpt__type_is_flat(const ckpt_type *type);
 bool ckpt__type_is_dense(const ckpt_type *type);
 
 /* The packed bytes of `count` of a flat type. CKPT_ELIMIT if they, or the memory that they span,
- * pass 63 bits. */
+ * pass 2^60. */
 int ckpt__type_bytes(const ckpt_type *type, uint64_t count, uint64_t *bytes);
 
 /* ---- Moving bytes [offset, offset + bytes) of the packed form of an array of a flat type ------
@@ -69,6 +69,7 @@ typedef struct {
 } ckpt__form;
 
 ckpt__form ckpt__type_form(const ckpt_type *type);
+char *ckpt__form_text(ckpt__form form, char text[CKPT__TYPE_TEXT]); /* as ckpt__type_text */
 
 /* A field of a flat struct. Names and types are borrowed. */
 typedef struct {
