@@ -52,6 +52,11 @@ static const struct {
 const char *ckpt__variable(const char *name)
 {
     const char *value = getenv(name);
+    if (!value && strncmp(name, "CKPT_", 5) == 0 && getenv(families[OPEN_MPI].rank)) {
+        char copy[64];
+        snprintf(copy, sizeof copy, CKPT__FORWARDED "%s", name);
+        value = getenv(copy);
+    }
     return value && !ckpt__is_word(value, "") ? value : NULL;
 }
 

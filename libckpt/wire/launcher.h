@@ -17,9 +17,13 @@ int ckpt__find_placement(ckpt__placement *placement);
 /* Reads a rank and a size from two variables. A size of 1 needs no rank. */
 int ckpt__read_rank(const char *rank_name, const char *size_name, ckpt__placement *placement);
 
+/* Open MPI hands remote ranks only the variables with this prefix, so ckpt-restart sets a copy of
+ * each CKPT_ variable under it. Its other way, mca_base_env_list, aborts a launch that uses -x. */
+#define CKPT__FORWARDED "OMPI_"
+
 /* The results below point into the environment. */
 
-/* The variable's value; NULL if it is unset or blank. */
+/* The value of the variable, or else of its forwarded copy; NULL if it is unset or blank. */
 const char *ckpt__variable(const char *name);
 
 /* The scheduler's job id, or "". */

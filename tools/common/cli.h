@@ -1,0 +1,64 @@
+/* A command's frame: its options, help, errors and exit status. A command is one constant, and its
+ * `run` gets a command line that has been checked against it. */
+#ifndef TOOLS_COMMON_CLI_H
+#define TOOLS_COMMON_CLI_H
+
+#include "libckpt/data/error.h"
+
+enum { CLI_EXIT_USAGE = 2, CLI_ANY = -1 };
+
+typedef struct {
+    const char *name; /* without the dashes */
+    char letter;      /* or 0 */
+    const char *value; /* what the help calls its value, such as "N"; NULL for a flag */
+    const char *help;
+} cli_option;
+
+typedef struct cli cli;
+
+typedef struct {
+    const char *name;     /* "ckpt ls" */
+    const char *operands; /* for the help: "[JOB]" */
+    const char *summary;  /* one line, with no full stop */
+    const char *details;  /* the help's last paragraphs, or NULL */
+    int least, most;      /* operands; `most` may be CLI_ANY */
+    bool json;            /* takes --json */
+    bool runs_command;    /* what follows "--" is a command, not operands */
+    int failure;          /* the exit status after an error; 0 stands for 1 */
+    const cli_option *options; /* ends with {0}; NULL for none */
+    /* Returns an exit status, or a negative error, whose text is then printed. */
+    int (*run)(const cli *line);
+} cli_command;
+
+struct cli {
+    const cli_command *command;
+    char *store; /* absolute, from --store, CKPT_STORE or the default; it may not exist */
+    bool json;
+    const char **operands;
+    size_t count;
+    char **words;  /* the command after "--", ending in NULL; else NULL */
+    char **values; /* one for each option; see cli_value */
+};
+
+/* Runs the command on argv[1...], and returns the process's exit status. */
+int cli_main(const cli_command *command, int argc, char **argv);
+
+/* The option's last value, "" for a flag, or NULL if it was not given. */
+const char *cli_value(const cli *line, const char *name);
+bool cli_flag(const cli *line, const char *name);
+
+/* Each leaves its result alone if the option was not given. */
+int cli_count(const cli *line, const char *name, uint64_t *count);
+int cli_duration(const cli *line, const char *name, double *seconds);
+
+/* Prints "NAME: text" on stderr, safe for a terminal. Arguments may be ckpt_error(). */
+void cli_say(const cli *line, const char *format, ...) CKPT__PRINTF(2);
+
+/* Says what is wrong with the command line, shows the usage, and returns CLI_EXIT_USAGE. */
+int cli_misuse(const cli *line, const char *format, ...) CKPT__PRINTF(2);
+
+/* Monotonic seconds, and a sleep that a signal's handler may cut short. */
+double cli_now(void);
+void cli_sleep(double seconds);
+
+#endif

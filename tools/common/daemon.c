@@ -1,0 +1,39 @@
+#include "tools/common/daemon.h"
+
+#include <poll.h>
+
+#include "libckpt/data/error.h"
+
+int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link)
+{
+    *link = NULL;
+    int rc = ckpt__link_open(store, link);
+    if (rc < 0)
+        return rc;
+    rc = ckpt__link_call(*link, CKPT__MESSAGE(ATTACH, .attach = {.job = job, .take = take}));
+    if (rc < 0) {
+        ckpt__link_close(*link);
+        *link = NULL;
+    }
+    return rc;
+}
+
+int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq)
+{
+    return ckpt__link_call(link, CKPT__MESSAGE(MANAGE, .manage = {.action = action, .seq = seq}));
+}
+
+bool daemon_has_message(const ckpt__link *link, double seconds)
+{
+    struct pollfd wanted = {.fd = ckpt__link_descriptor(link), .events = POLLIN};
+    return poll(&wanted, 1, (int)(seconds * 1000)) > 0;
+}
+
+int daemon_result(const ckpt__message *message)
+{
+    if (message->command != CKPT_CMD_RESULT)
+        return ckpt__fail(CKPT_EDAEMON, "ckptd sent message %u in place of a result",
+                          message->command);
+    const ckpt__result *result = &message->result;
+    return result->code < 0 ? ckpt__fail(result->code, "%s", result->text) : result->code;
+}

@@ -1,0 +1,18 @@
+/* Talking to a job's owner, through this host's ckptd. */
+#ifndef TOOLS_COMMON_DAEMON_H
+#define TOOLS_COMMON_DAEMON_H
+
+#include "libckpt/wire/link.h"
+
+/* Without `take`, CKPT_ENOENT if the job is not running. On an error *link is NULL. */
+int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link);
+
+int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq);
+
+/* Waits up to `seconds` for a message. False if none came, or a signal did. */
+bool daemon_has_message(const ckpt__link *link, double seconds);
+
+/* A RESULT's code, with its text as the error's. Any other message is an error. */
+int daemon_result(const ckpt__message *message);
+
+#endif

@@ -1,0 +1,27 @@
+/* How jobs and snapshots are described, the same in every command. */
+#ifndef TOOLS_COMMON_SUMMARY_H
+#define TOOLS_COMMON_SUMMARY_H
+
+#include <jansson.h>
+
+#include "store/owner.h"
+
+/* "running" (here), "held" (by another host, whose life only ckptd can tell), "finished",
+ * "stopped" (as asked), "unfinished", or "empty". */
+const char *summary_state(const store_catalog *catalog, const store_holder *holder);
+
+/* What a resume would try first, or NULL. */
+const store_snapshot *summary_resume_point(const store_catalog *catalog);
+
+/* Whether it holds NaNs, while the readable snapshot before it in its run holds none. */
+bool summary_first_nans(const store_catalog *catalog, const store_snapshot *snapshot);
+
+/* "pinned, final", or "". Returns `text`. */
+enum { SUMMARY_MARKS_TEXT = 80 };
+char *summary_marks(const store_catalog *catalog, const store_snapshot *snapshot,
+                    char text[SUMMARY_MARKS_TEXT]);
+
+/* An element of `ckpt ls JOB --json`; NULL for lack of memory. */
+json_t *summary_json(const store_catalog *catalog, const store_snapshot *snapshot);
+
+#endif

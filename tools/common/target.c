@@ -1,0 +1,148 @@
+#include "tools/common/target.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "libckpt/data/error.h"
+#include "libckpt/data/units.h"
+#include "libckpt/job/settings.h"
+#include "tools/common/words.h"
+
+enum { MOST_LISTED = 8 };
+
+static int check_store(const char *store)
+{
+    struct stat status;
+    if (stat(store, &status) == 0)
+        return S_ISDIR(status.st_mode)
+                   ? CKPT_OK
+                   : ckpt__fail(CKPT_EINVAL, "%s is a file, but a store is a folder of jobs", store);
+    if (errno != ENOENT)
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot read the store %s", store);
+    return ckpt__fail(CKPT_ENOENT,
+                      "there is no store at %s; run this in the job's folder, or name the store "
+                      "with --store DIR or CKPT_STORE",
+                      store);
+}
+
+int target_list_jobs(const char *store, char ***names)
+{
+    char **found = NULL;
+    size_t count = 0;
+    *names = NULL;
+    int rc = check_store(store);
+    if (rc < 0 || (rc = store_list_jobs(store, &found, &count)) < 0)
+        return rc;
+    return words_terminate(found, count, names);
+}
+
+static int explain_missing_job(const target *aim)
+{
+    char **names;
+    int rc = target_list_jobs(aim->store, &names);
+    if (rc < 0)
+        return rc;
+    ckpt__set_error(0, "the store %s has no job '%s'; %s", aim->store, aim->name,
+                    names[0] ? "it has" : "it is empty, so check --store and CKPT_STORE");
+    for (size_t i = 0; names[i] && i <= MOST_LISTED; i++)
+        ckpt__set_error(0, "%s%s %s", ckpt_error(), i ? "," : "",
+                        i < MOST_LISTED ? names[i] : "and more, which 'ckpt ls' lists");
+    words_free(names);
+    return CKPT_ENOENT;
+}
+
+int target_parse(const char *store, const char *text, target *aim)
+{
+    const char *at = strchrnul(text, '@');
+    *aim = (target){.store = store, .name = strndup(text, (size_t)(at - text))};
+    if (!aim->name)
+        return ckpt__no_memory();
+    int rc = ckpt__check_job_name(aim->name);
+    if (rc == CKPT_OK && *at && (ckpt__parse_count(at + 1, &aim->seq) < 0 || !aim->seq))
+        return ckpt__fail(CKPT_EINVAL,
+                          "'%s' names no snapshot; write %s@SEQ with a number from 1, or %s alone "
+                          "for the newest",
+                          text, aim->name, aim->name);
+    return rc;
+}
+
+static int open_task_job(target *aim)
+{
+    char *name;
+    if (!ckpt__array_index() || ckpt__task_name(aim->name, &name) < 0)
+        return CKPT_ENOENT;
+    int rc = store_job_open(aim->store, name, false, &aim->job);
+    free(rc == CKPT_OK ? aim->name : name);
+    if (rc == CKPT_OK)
+        aim->name = name;
+    return rc;
+}
+
+int target_open(const char *store, const char *text, target *aim)
+{
+    int rc = target_parse(store, text, aim);
+    if (rc < 0 || (rc = check_store(store)) < 0)
+        return rc;
+    const char *own = ckpt__variable("CKPT_JOB");
+    rc = own && strcmp(own, aim->name) == 0 ? CKPT_ENOENT : open_task_job(aim);
+    if (rc == CKPT_ENOENT)
+        rc = store_job_open(store, aim->name, false, &aim->job);
+    return rc == CKPT_ENOENT ? explain_missing_job(aim) : rc;
+}
+
+void target_close(target *aim)
+{
+    store_catalog_clear(&aim->catalog);
+    if (aim->job)
+        store_job_close(aim->job);
+    free(aim->name);
+    *aim = (target){0};
+}
+
+void target_forget_catalog(target *aim)
+{
+    store_catalog_clear(&aim->catalog);
+    aim->catalog = (store_catalog){0};
+    aim->has_catalog = false;
+}
+
+int target_read_catalog(target *aim)
+{
+    target_forget_catalog(aim);
+    int rc = store_catalog_read(aim->job, &aim->catalog);
+    aim->has_catalog = rc == CKPT_OK;
+    return rc;
+}
+
+int target_snapshot(target *aim, const store_snapshot **snapshot)
+{
+    const store_catalog *catalog = &aim->catalog;
+    int rc = aim->has_catalog ? CKPT_OK : target_read_catalog(aim);
+    if (rc < 0)
+        return rc;
+    if (!catalog->count)
+        return ckpt__fail(CKPT_ENOENT,
+                          "%s has no snapshot yet; while it runs, 'ckpt-request %s' makes one",
+                          aim->name, aim->name);
+    uint64_t newest = catalog->snapshots[catalog->count - 1].info.seq;
+    if (!aim->seq)
+        aim->seq = newest;
+    if ((*snapshot = store_catalog_find(catalog, aim->seq)))
+        return CKPT_OK;
+    return ckpt__fail(CKPT_ENOENT,
+                      "%s@%" PRIu64 " %s; the newest is %s@%" PRIu64 ", and 'ckpt ls %s' lists all",
+                      aim->name, aim->seq, aim->seq < newest ? "has been removed" : "does not exist",
+                      aim->name, newest, aim->name);
+}
+
+int target_reader(target *aim, store_reader **reader)
+{
+    const store_snapshot *snapshot;
+    int rc = aim->seq ? store_reader_open(aim->job, aim->seq, reader) : CKPT_ENOENT;
+    if (rc != CKPT_ENOENT || (rc = target_snapshot(aim, &snapshot)) < 0)
+        return rc;
+    return store_reader_open(aim->job, aim->seq, reader);
+}

@@ -1,0 +1,121 @@
+#include "tools/common/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "libckpt/data/buffer.h"
+#include "libckpt/data/error.h"
+
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+void words_free(char **words)
+{
+    for (size_t i = 0; words && words[i]; i++)
+        free(words[i]);
+    free(words);
+}
+
+int words_terminate(char **strings, size_t count, char ***words)
+{
+    if ((*words = reallocarray(strings, count + 1, sizeof *strings))) {
+        (*words)[count] = NULL;
+        return CKPT_OK;
+    }
+    ckpt_release(strings, count, CKPT_STRING);
+    free(strings);
+    return ckpt__no_memory();
+}
+
+int words_unpack(const ckpt_buffer *buffer, char ***words)
+{
+    void *data = NULL;
+    size_t count = 0, kept = 0;
+    *words = NULL;
+    if (buffer && buffer->size) {
+        ckpt_buffer reader = ckpt__buffer_view(buffer->bytes, buffer->size);
+        int rc = ckpt__unpack_new(&reader, &data, &count, CKPT_STRING);
+        if (rc < 0)
+            return rc;
+    }
+    char **strings = data;
+    for (size_t i = 0; i < count; i++)
+        if (strings[i])
+            strings[kept++] = strings[i];
+    return words_terminate(strings, kept, words);
+}
+
+static void quote(FILE *line, const char *word, bool first)
+{
+    /* A first word with '=' would be an assignment. */
+    if (*word && !word[strspn(word, PLAIN)] && !(first && strchr(word, '='))) {
+        fputs(word, line);
+        return;
+    }
+    fputc('\'', line);
+    for (; *word; word++)
+        if (*word == '\'')
+            fputs("'\\''", line);
+        else
+            fputc(*word, line);
+    fputc('\'', line);
+}
+
+char *words_quote(char *const *words)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *line = open_memstream(&text, &size);
+    if (!line)
+        return NULL;
+    for (size_t i = 0; words[i]; i++) {
+        fputs(i ? " " : "", line);
+        quote(line, words[i], i == 0);
+    }
+    bool failed = ferror(line);
+    if (fclose(line) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* Copies the word at *at to `word`, and moves past it. */
+static int unquote(const char **at, char *word)
+{
+    bool quoted = false;
+    for (; **at && (quoted || **at != ' '); ++*at)
+        if (**at == '\'')
+            quoted = !quoted;
+        else if (!quoted && **at == '\\' && (*at)[1])
+            *word++ = *++*at;
+        else
+            *word++ = **at;
+    *word = '\0';
+    return quoted ? ckpt__fail(CKPT_EINVAL, "a quote in the command is never closed") : CKPT_OK;
+}
+
+int words_split(const char *line, char ***words)
+{
+    size_t length = strlen(line);
+    char *word = malloc(length + 1);
+    char **list = calloc(length / 2 + 2, sizeof *list);
+    int rc = word && list ? CKPT_OK : ckpt__no_memory();
+    for (size_t count = 0; rc == CKPT_OK && *(line += strspn(line, " ")); count++)
+        if ((rc = unquote(&line, word)) == CKPT_OK && !(list[count] = strdup(word)))
+            rc = ckpt__no_memory();
+    free(word);
+    if (rc < 0)
+        words_free(list);
+    *words = rc < 0 ? NULL : list;
+    return rc;
+}
+
+int words_of_launcher(const store_info *info, char ***words)
+{
+    char **lines;
+    *words = NULL;
+    int rc = words_unpack(info->launcher, &lines);
+    if (rc == CKPT_OK)
+        rc = words_split(lines[0] ? lines[0] : "", words);
+    words_free(lines);
+    return rc;
+}
