@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
@@ -161,6 +162,18 @@ static int parse_from(const char *text, ckpt__settings *settings)
                       text);
 }
 
+static int parse_deadline(const char *text, ckpt__settings *settings)
+{
+    if (ckpt__is_word(text, "none") || ckpt__is_word(text, "off"))
+        return CKPT_OK;
+    const char *at = strchr(text, '@');
+    uint64_t start = (uint64_t)time(NULL);
+    double left = 0;
+    int rc = at ? ckpt__parse_count(at + 1, &start) : ckpt__parse_duration(text, &left);
+    settings->deadline = (double)start + left;
+    return rc;
+}
+
 static int resolve_values(const ckpt_options *options, ckpt__settings *settings)
 {
     const struct {
@@ -172,6 +185,7 @@ static int resolve_values(const ckpt_options *options, ckpt__settings *settings)
         {"CKPT_SIGNALS", options->signals, "none", parse_signals},
         {"CKPT_ARGS", NULL, "same", parse_arguments},
         {"CKPT_FROM", NULL, "newest", parse_from},
+        {"CKPT_DEADLINE", NULL, "none", parse_deadline},
     };
     for (size_t i = 0; i < CKPT__COUNT(values); i++) {
         const char *name = values[i].variable;
@@ -198,6 +212,24 @@ static int resolve_texts(const ckpt_options *options, ckpt__settings *settings)
     int rc = copy(&settings->allocation, ckpt__allocation());
     for (size_t i = 0; rc == CKPT_OK && i < CKPT__COUNT(texts); i++)
         rc = copy(texts[i].text, choose(texts[i].variable, texts[i].option, ""));
+    return rc;
+}
+
+/* A variable of its own, because CKPT_TRIGGERS would replace the program's rules. */
+static int add_deadline_rule(ckpt__settings *settings)
+{
+    char rule[64], *others = settings->triggers;
+    snprintf(rule, sizeof rule, "deadline @%.0f stop", settings->deadline);
+    int rc = join(&settings->triggers, others, *others ? "; " : "", rule);
+    free(others);
+    return rc;
+}
+
+static int resolve_folder(ckpt__settings *settings)
+{
+    char *here = getcwd(NULL, 0);
+    int rc = copy(&settings->folder, choose("CKPT_FOLDER", here, ""));
+    free(here);
     return rc;
 }
 
@@ -231,6 +263,10 @@ int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__
         rc = resolve_values(options, settings);
     if (rc == CKPT_OK)
         rc = resolve_texts(options, settings);
+    if (rc == CKPT_OK)
+        rc = resolve_folder(settings);
+    if (rc == CKPT_OK && settings->deadline > 0)
+        rc = add_deadline_rule(settings);
     if (rc < 0)
         ckpt__settings_clear(settings);
     return rc;
@@ -238,9 +274,9 @@ int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__
 
 void ckpt__settings_clear(ckpt__settings *settings)
 {
-    char *texts[] = {settings->job,       settings->store,  settings->launch, settings->allocation,
-                     settings->listen,    settings->every,  settings->keep,   settings->triggers,
-                     settings->from_once, settings->command};
+    char *texts[] = {settings->job,       settings->store,   settings->launch, settings->allocation,
+                     settings->listen,    settings->every,   settings->keep,   settings->triggers,
+                     settings->from_once, settings->command, settings->folder};
     for (size_t i = 0; i < CKPT__COUNT(texts); i++)
         free(texts[i]);
     *settings = (ckpt__settings){0};

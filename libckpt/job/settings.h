@@ -23,7 +23,9 @@ typedef struct {
     bool fresh;
     uint64_t from_seq;
     char *from_once;
-    char *command; /* CKPT_COMMAND: what ckpt-restart ran, as one quoted line, or empty */
+    char *command;   /* CKPT_COMMAND: what ckpt-restart ran, as one quoted line, or empty */
+    char *folder;    /* CKPT_FOLDER: where it ran that; else the working folder, or empty */
+    double deadline; /* CKPT_DEADLINE as Unix time, or 0; `triggers` ends with its rule */
 } ckpt__settings;
 
 int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings);

@@ -161,6 +161,13 @@ static int distance(const family *launcher)
     return 2 * ancestors - (launcher == &families[SLURM] && is_named(pid, "slurmstepd"));
 }
 
+/* What is typed into the shell of `srun -n 4 --pty bash` is not one of four ranks. */
+static bool in_slurm_shell(void)
+{
+    const char *task = ckpt__variable("SLURM_TASK_PID");
+    return ckpt__variable("SLURM_PTY_PORT") && task && strtol(task, NULL, 10) != getpid();
+}
+
 static const family *innermost_family(void)
 {
     const family *best = NULL;
@@ -168,7 +175,7 @@ static const family *innermost_family(void)
         if (ckpt__variable(each->rank) && ckpt__variable(each->size) &&
             (!best || distance(each) < distance(best)))
             best = each;
-    return best;
+    return best == &families[SLURM] && in_slurm_shell() ? NULL : best;
 }
 
 static void add_to_id(ckpt__placement *placement, const family *launcher, const char *part)

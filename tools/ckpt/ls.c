@@ -185,8 +185,9 @@ const cli_command ls_command = {
     .name = "ckpt ls",
     .operands = "[JOB[@SEQ]]",
     .summary = "List the store's jobs, or a job's snapshots",
-    .details = "SIZE is the state's, STORED what that save wrote, and STALL how long it blocked the\n"
-               "job. Only headers are read: 'ckpt verify' checks the data.",
+    .details =
+        "SIZE is the state's, STORED what that save wrote, and STALL how long it blocked the\n"
+        "job. Only headers are read: 'ckpt verify' checks the data.",
     .most = 1,
     .json = true,
     .run = run,

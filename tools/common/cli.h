@@ -8,8 +8,8 @@
 enum { CLI_EXIT_USAGE = 2, CLI_ANY = -1 };
 
 typedef struct {
-    const char *name; /* without the dashes */
-    char letter;      /* or 0 */
+    const char *name;  /* without the dashes */
+    char letter;       /* or 0 */
     const char *value; /* what the help calls its value, such as "N"; NULL for a flag */
     const char *help;
 } cli_option;
@@ -17,14 +17,14 @@ typedef struct {
 typedef struct cli cli;
 
 typedef struct {
-    const char *name;     /* "ckpt ls" */
-    const char *operands; /* for the help: "[JOB]" */
-    const char *summary;  /* one line, with no full stop */
-    const char *details;  /* the help's last paragraphs, or NULL */
-    int least, most;      /* operands; `most` may be CLI_ANY */
-    bool json;            /* takes --json */
-    bool runs_command;    /* what follows "--" is a command, not operands */
-    int failure;          /* the exit status after an error; 0 stands for 1 */
+    const char *name;          /* "ckpt ls" */
+    const char *operands;      /* for the help: "[JOB]" */
+    const char *summary;       /* one line, with no full stop */
+    const char *details;       /* the help's last paragraphs, or NULL */
+    int least, most;           /* operands; `most` may be CLI_ANY */
+    bool json;                 /* takes --json */
+    bool runs_command;         /* what follows "--" is a command, not operands */
+    int failure;               /* the exit status after an error; 0 stands for 1 */
     const cli_option *options; /* ends with {0}; NULL for none */
     /* Returns an exit status, or a negative error, whose text is then printed. */
     int (*run)(const cli *line);

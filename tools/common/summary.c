@@ -47,7 +47,8 @@ bool summary_first_nans(const store_catalog *catalog, const store_snapshot *snap
 static marks marks_of(const store_catalog *catalog, const store_snapshot *snapshot)
 {
     return (marks){{
-        {"damaged", "DAMAGED", snapshot->status == CKPT_EDAMAGED || snapshot->marks & STORE_DAMAGED},
+        {"damaged", "DAMAGED",
+         snapshot->status == CKPT_EDAMAGED || snapshot->marks & STORE_DAMAGED},
         {"suspect", "SUSPECT", snapshot->marks & STORE_SUSPECT},
         {"first_nans", "first NaNs", summary_first_nans(catalog, snapshot)},
         {"pinned", "pinned", snapshot->marks & STORE_PINNED},

@@ -117,7 +117,8 @@ int table_print(table *rows)
     size_t widths[TABLE_COLUMNS_MAX] = {0};
     for (size_t column = 0; !failed && column < rows->columns; column++)
         widths[column] = column_width(rows, column);
-    for (size_t i = rows->headed ? 0 : rows->columns; !failed && i < rows->count; i += rows->columns)
+    for (size_t i = rows->headed ? 0 : rows->columns; !failed && i < rows->count;
+         i += rows->columns)
         print_row(rows, rows->cells + i, widths);
     table_free(rows);
     return failed ? ckpt__no_memory() : CKPT_OK;

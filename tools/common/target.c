@@ -19,7 +19,8 @@ static int check_store(const char *store)
     if (stat(store, &status) == 0)
         return S_ISDIR(status.st_mode)
                    ? CKPT_OK
-                   : ckpt__fail(CKPT_EINVAL, "%s is a file, but a store is a folder of jobs", store);
+                   : ckpt__fail(CKPT_EINVAL, "%s is a file, but a store is a folder of jobs",
+                                store);
     if (errno != ENOENT)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot read the store %s", store);
     return ckpt__fail(CKPT_ENOENT,
@@ -132,10 +133,10 @@ int target_snapshot(target *aim, const store_snapshot **snapshot)
         aim->seq = newest;
     if ((*snapshot = store_catalog_find(catalog, aim->seq)))
         return CKPT_OK;
-    return ckpt__fail(CKPT_ENOENT,
-                      "%s@%" PRIu64 " %s; the newest is %s@%" PRIu64 ", and 'ckpt ls %s' lists all",
-                      aim->name, aim->seq, aim->seq < newest ? "has been removed" : "does not exist",
-                      aim->name, newest, aim->name);
+    return ckpt__fail(
+        CKPT_ENOENT, "%s@%" PRIu64 " %s; the newest is %s@%" PRIu64 ", and 'ckpt ls %s' lists all",
+        aim->name, aim->seq, aim->seq < newest ? "has been removed" : "does not exist", aim->name,
+        newest, aim->name);
 }
 
 int target_reader(target *aim, store_reader **reader)

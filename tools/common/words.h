@@ -12,7 +12,8 @@ int words_terminate(char **strings, size_t count, char ***words);
 /* From a buffer that holds one pack of CKPT_STRING, or nothing. */
 int words_unpack(const ckpt_buffer *buffer, char ***words);
 
-/* One line that a POSIX shell reads as these words; NULL for lack of memory. The caller frees it. */
+/* One line that a POSIX shell reads as these words; NULL for lack of memory. The caller frees it.
+ */
 char *words_quote(char *const *words);
 
 /* The reverse. It knows blanks, single quotes and backslashes, and expands nothing. */

@@ -108,7 +108,8 @@ static int check_line(const cli *line)
     if (cli_flag(line, "term") && cli_flag(line, "stop"))
         return cli_misuse(line, "--term ends the job and --stop suspends it; give only one");
     if (label && strlen(label) > CKPT__LABEL_MAX)
-        return cli_misuse(line, "the label has %zu bytes; every listing shows it, so %d is the most",
+        return cli_misuse(line,
+                          "the label has %zu bytes; every listing shows it, so %d is the most",
                           strlen(label), CKPT__LABEL_MAX);
     if (strchr(line->operands[0], '@'))
         return cli_misuse(line, "'%s' names a snapshot; give the job's name alone",
@@ -125,8 +126,10 @@ static int run(const cli *line)
     ckpt__link *link = NULL;
     if ((rc = target_open(line->store, line->operands[0], &aim)) == CKPT_OK &&
         (rc = daemon_attach(aim.store, aim.name, false, &link)) == CKPT_ENOENT)
-        ckpt__set_error(0, "%s is not running; 'ckpt ls %s' lists its snapshots, and "
-                           "'ckpt-restart %s' resumes it", aim.name, aim.name, aim.name);
+        ckpt__set_error(0,
+                        "%s is not running; 'ckpt ls %s' lists its snapshots, and "
+                        "'ckpt-restart %s' resumes it",
+                        aim.name, aim.name, aim.name);
     if (link) {
         rc = request(line, aim.name, link);
         ckpt__link_close(link);
