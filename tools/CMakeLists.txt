@@ -17,3 +17,4 @@ endfunction()
 
 ckpt_command(ckpt_cli ckpt ckpt)
 ckpt_command(ckpt-request ckpt-request request)
+ckpt_command(ckpt-restart ckpt-restart restart)

@@ -74,7 +74,7 @@ static int change_job(const target *aim, const change *wanted)
         rc = apply(aim, link, wanted, aim->seq);
     for (size_t i = 0; !aim->seq && rc >= 0 && i < aim->catalog.count; i++)
         rc = apply(aim, link, wanted, aim->catalog.snapshots[i].info.seq);
-    ckpt__link_close(link);
+    daemon_detach(link, aim->store, aim->name);
     return rc;
 }
 

@@ -2,7 +2,8 @@
 
 #include <poll.h>
 
-#include "libckpt/data/error.h"
+#include "store/owner.h"
+#include "tools/common/cli.h"
 
 int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link)
 {
@@ -16,6 +17,27 @@ int daemon_attach(const char *store, const char *job, bool take, ckpt__link **li
         *link = NULL;
     }
     return rc;
+}
+
+static bool is_held_for_tool(const store_job *job)
+{
+    store_holder holder = {0};
+    bool held = store_holder_read(job, &holder) == CKPT_OK && holder.held && holder.local &&
+                !holder.session && !*holder.launch;
+    store_holder_clear(&holder);
+    return held;
+}
+
+void daemon_detach(ckpt__link *link, const char *store, const char *job)
+{
+    static const double patience = 5; /* another tool may hold it too */
+    store_job *folder;
+    ckpt__link_close(link);
+    if (store_job_open(store, job, false, &folder) < 0)
+        return;
+    for (double end = cli_now() + patience; cli_now() < end && is_held_for_tool(folder);)
+        cli_sleep(0.002);
+    store_job_close(folder);
 }
 
 int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq)

@@ -7,6 +7,9 @@
 /* Without `take`, CKPT_ENOENT if the job is not running. On an error *link is NULL. */
 int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link);
 
+/* Closes a link that took the job, and waits until ckptd has let go of it, unless the job runs. */
+void daemon_detach(ckpt__link *link, const char *store, const char *job);
+
 int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq);
 
 /* Waits up to `seconds` for a message. False if none came, or a signal did. */

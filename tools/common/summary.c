@@ -14,9 +14,10 @@ typedef struct {
     mark all[6];
 } marks;
 
-const store_snapshot *summary_resume_point(const store_catalog *catalog)
+const store_snapshot *summary_resume_point(const store_catalog *catalog,
+                                           const store_snapshot *after)
 {
-    const store_snapshot *snapshot = store_catalog_next(catalog, NULL);
+    const store_snapshot *snapshot = store_catalog_next(catalog, after);
     while (snapshot && (snapshot->status < 0 || snapshot->marks & (STORE_DAMAGED | STORE_SUSPECT)))
         snapshot = store_catalog_next(catalog, snapshot);
     return snapshot;

@@ -10,8 +10,9 @@
  * "stopped" (as asked), "unfinished", or "empty". */
 const char *summary_state(const store_catalog *catalog, const store_holder *holder);
 
-/* What a resume would try first, or NULL. */
-const store_snapshot *summary_resume_point(const store_catalog *catalog);
+/* What a resume would try first, or with `after` next; else NULL. */
+const store_snapshot *summary_resume_point(const store_catalog *catalog,
+                                           const store_snapshot *after);
 
 /* Whether it holds NaNs, while the readable snapshot before it in its run holds none. */
 bool summary_first_nans(const store_catalog *catalog, const store_snapshot *snapshot);

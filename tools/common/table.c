@@ -7,6 +7,7 @@
 
 #include "libckpt/data/units.h"
 #include "tools/common/text.h"
+#include "tools/common/words.h"
 
 enum { GAP = 2 };
 
@@ -38,15 +39,38 @@ static bool make_room(table *rows)
     return true;
 }
 
-void table_cell(table *rows, const char *format, ...)
+static void add_cell(table *rows, const char *format, va_list arguments)
 {
-    va_list arguments;
-    va_start(arguments, format);
     if (make_room(rows) && vasprintf(&rows->cells[rows->count], format, arguments) >= 0)
         rows->count++;
     else
         rows->failed = true;
+}
+
+void table_cell(table *rows, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_cell(rows, format, arguments);
     va_end(arguments);
+}
+
+void table_pair(table *rows, const char *name, const char *format, ...)
+{
+    table_cell(rows, "%s", name);
+    va_list arguments;
+    va_start(arguments, format);
+    add_cell(rows, format, arguments);
+    va_end(arguments);
+}
+
+void table_words(table *rows, const char *name, char *const *words)
+{
+    char *line = words_quote(words);
+    if (line)
+        table_pair(rows, name, "%s", line);
+    rows->failed |= !line;
+    free(line);
 }
 
 void table_count(table *rows, uint64_t count)

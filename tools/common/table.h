@@ -26,6 +26,10 @@ void table_size(table *rows, uint64_t bytes);
 void table_duration(table *rows, double seconds);
 void table_time(table *rows, double unix_time);
 
+/* Each adds a row to a table of two columns. Words are quoted as for a shell. */
+void table_pair(table *rows, const char *name, const char *format, ...) CKPT__PRINTF(3);
+void table_words(table *rows, const char *name, char *const *words);
+
 /* Fills the rest of a row that has been begun with blanks. */
 void table_end_row(table *rows);
 
