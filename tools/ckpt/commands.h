@@ -8,6 +8,7 @@
 #define SUBCOMMANDS(X) \
     /* look */         \
     X(ls)              \
+    X(show)            \
     /* manage */       \
     X(pin)             \
     X(unpin)           \

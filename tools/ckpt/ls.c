@@ -55,10 +55,7 @@ static int print_snapshots_json(const target *aim, const store_snapshot *first, 
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        if (json_array_append_new(list, summary_json(&aim->catalog, &first[i])) < 0) {
-            json_decref(list);
-            return ckpt__no_memory();
-        }
+        text_json_append(&list, summary_json(&aim->catalog, &first[i]));
     return text_print_json(list);
 }
 

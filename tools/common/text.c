@@ -97,14 +97,19 @@ json_t *text_json_number(double value)
     return json_string(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
 }
 
+void text_json_append(json_t **array, json_t *value)
+{
+    if (json_array_append_new(*array, value) < 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}
+
 json_t *text_json_words(char *const *words)
 {
     json_t *array = json_array();
     for (; *words; words++)
-        if (json_array_append_new(array, text_json(*words)) < 0) {
-            json_decref(array);
-            return NULL;
-        }
+        text_json_append(&array, text_json(*words));
     return array;
 }
 

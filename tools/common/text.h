@@ -32,6 +32,10 @@ json_t *text_json_number(double value);
 /* An array of the strings up to a NULL. */
 json_t *text_json_words(char *const *words);
 
+/* Takes over `value`. If either is NULL, or memory runs out, *array is released and becomes NULL.
+ */
+void text_json_append(json_t **array, json_t *value);
+
 /* Prints the value, indented or on one line, and releases it. NULL is CKPT_ENOMEM. */
 int text_print_json(json_t *value);
 int text_print_json_line(json_t *value);

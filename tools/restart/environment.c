@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 #include "tools/common/words.h"
 
 /* Those that are alike on every host and rank. */

@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 #include "tools/common/daemon.h"
 #include "tools/restart/environment.h"
 

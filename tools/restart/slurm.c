@@ -5,7 +5,7 @@
 
 #include "libckpt/data/error.h"
 #include "libckpt/data/units.h"
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 #include "tools/restart/child.h"
 #include "tools/restart/survey.h"
 

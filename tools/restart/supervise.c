@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/units.h"
-#include "libckpt/job/launcher.h"
+#include "libckpt/wire/launcher.h"
 #include "tools/common/text.h"
 #include "tools/restart/environment.h"
 #include "tools/restart/modes.h"
