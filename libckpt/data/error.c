@@ -33,6 +33,14 @@ void ckpt__add_context(const char *format, ...)
     va_end(arguments);
 }
 
+void ckpt__failure_set(ckpt__failure *failure, int code, const char *text)
+{
+    if (failure->code != CKPT_OK)
+        return;
+    failure->code = code;
+    snprintf(failure->text, sizeof failure->text, "%s", text);
+}
+
 const char *ckpt_error(void)
 {
     return error_text;

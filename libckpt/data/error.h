@@ -21,4 +21,13 @@ void ckpt__add_context(const char *format, ...) CKPT__PRINTF(1);
 #define ckpt__context(code, ...) (ckpt__add_context(__VA_ARGS__), (code))
 #define ckpt__no_memory() ckpt__fail(CKPT_ENOMEM, "out of memory")
 
+/* An error that is kept for later, or for another thread. */
+typedef struct {
+    int code;
+    char text[CKPT__ERROR_MAX];
+} ckpt__failure;
+
+/* The first failure stands. */
+void ckpt__failure_set(ckpt__failure *failure, int code, const char *text);
+
 #endif

@@ -63,10 +63,15 @@ void ckpt__captures_await(ckpt_job *job)
             ckpt__job_wait(job);
 }
 
+/* Also holds back a program that saves faster than the disk commits, however small its state. */
 static void forget_settled(ckpt_job *job)
 {
-    while (job->pending && job->pending->settled) {
+    while (job->pending && job->fatal.code == CKPT_OK) {
         ckpt__pending *capture = job->pending;
+        if (!capture->settled && job->captures - capture->number < CKPT__OPEN_CAPTURES_MAX)
+            break;
+        while (!capture->settled && job->fatal.code == CKPT_OK)
+            ckpt__job_wait(job);
         ckpt__state_settled(job->head.state, capture->number, capture->durable);
         job->pending = capture->next;
         free(capture);
@@ -143,7 +148,8 @@ static int send_capture(ckpt_job *job, const ckpt__capture *capture, ckpt__layou
     }
     if (rc != CKPT_OK && ckpt__job_standing(job, connection) == CKPT_OK)
         ckpt__failure_set(failure, rc, ckpt_error());
-    ckpt__written done = {capture->key, failure->code, failure->text, now() - start};
+    ckpt__written done = {
+        .key = capture->key, .code = failure->code, .text = failure->text, .stall = now() - start};
     return ckpt__job_send(job, connection, CKPT__MESSAGE(CAPTURED, .written = done));
 }
 

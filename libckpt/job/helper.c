@@ -40,6 +40,7 @@ static int join(ckpt_job *job)
         .from_once = settings->from_once,
         .folder = job->folder,
         .fresh = settings->fresh,
+        .one_host = ckpt__all_ranks_local(settings->size),
         .from_seq = settings->from_seq,
         .command = job->command,
         .launcher = job->launcher,

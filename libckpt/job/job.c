@@ -48,14 +48,6 @@ void ckpt__job_wake_helper(ckpt_job *job)
     eventfd_write(job->wake_descriptor, 1);
 }
 
-void ckpt__failure_set(ckpt__failure *failure, int code, const char *text)
-{
-    if (failure->code != CKPT_OK)
-        return;
-    failure->code = code;
-    snprintf(failure->text, sizeof failure->text, "%s", text);
-}
-
 static bool has_news(const ckpt_job *job)
 {
     return job->fatal.code != CKPT_OK || job->failed.code != CKPT_OK || job->stopped;

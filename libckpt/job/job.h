@@ -27,11 +27,6 @@ typedef struct ckpt__pending {
     bool settled, durable;
 } ckpt__pending;
 
-typedef struct {
-    int code;
-    char text[CKPT__ERROR_MAX];
-} ckpt__failure;
-
 typedef enum { CKPT__OPENED, CKPT__RUNNING, CKPT__FINISHED } ckpt__phase;
 
 /* Bits of ckpt_job.requests. */
@@ -98,9 +93,6 @@ struct ckpt_job {
 int ckpt__job_check(const ckpt_job *job);
 void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...) CKPT__PRINTF(3);
 void ckpt__job_wake_helper(ckpt_job *job);
-
-/* The first failure stands. */
-void ckpt__failure_set(ckpt__failure *failure, int code, const char *text);
 
 /* Tells the program's thread, wherever it waits, that something has changed. */
 void ckpt__job_notify(ckpt_job *job);

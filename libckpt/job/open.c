@@ -1,48 +1,15 @@
 /* A job's beginning and end. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "libckpt/job/folders.h"
 #include "libckpt/job/job.h"
 
 enum { FIRST_BUDGET = 8 << 20 }; /* until ckptd has looked at the host's memory */
-
-static int sync_parent(char *path)
-{
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    int folder = open(*path ? path : "/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    *slash = '/';
-    int result = folder < 0 ? -1 : fsync(folder), error = errno;
-    if (folder >= 0)
-        close(folder);
-    errno = error;
-    return result;
-}
-
-/* Private and durable, with any missing parents. `path` is absolute. Sets errno. */
-static int make_folders(char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        errno = ENOTDIR;
-        return S_ISDIR(status.st_mode) ? 0 : -1;
-    }
-    if (errno != ENOENT)
-        return -1;
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    int result = *path ? make_folders(path) : 0;
-    *slash = '/';
-    if (result != 0 || (mkdir(path, 0700) != 0 && errno != EEXIST))
-        return -1;
-    return sync_parent(path);
-}
 
 static void on_resized(void *context, uint64_t bytes)
 {
@@ -88,13 +55,11 @@ static int create(ckpt_job **made)
 static int prepare(ckpt_job *job)
 {
     ckpt__settings *settings = &job->settings;
-    if (make_folders(settings->store) != 0)
-        return ckpt__fail(CKPT_EIO,
-                          "cannot use %s as the store: %m; choose another with CKPT_STORE",
-                          settings->store);
     ckpt__state_hooks hooks = {settings->rank,   settings->size, job,
                                ckpt__job_source, on_resized,     on_state_log};
-    int rc = ckpt__state_new(&hooks, &job->head.state);
+    int rc = ckpt__make_store(settings->store);
+    if (rc == CKPT_OK)
+        rc = ckpt__state_new(&hooks, &job->head.state);
     if (rc == CKPT_OK)
         rc = ckpt__origin_read(job);
     if (rc == CKPT_OK)
@@ -179,7 +144,7 @@ int ckpt_open(const char *name, const ckpt_options *options, ckpt_job **opened)
 static void leave(ckpt_job *job)
 {
     ckpt__message left;
-    ckpt__leave goodbye = {job->settings.rank, job->steps, false};
+    ckpt__leave goodbye = {job->settings.rank, false};
     ckpt__job_ask(job, job->connection, CKPT__MESSAGE(LEAVE, .leave = goodbye), &left);
     ckpt__message_clear(&left);
 }

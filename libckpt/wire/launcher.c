@@ -242,3 +242,15 @@ int ckpt__find_placement(ckpt__placement *placement)
         add_hydra_address(placement);
     return ckpt__read_rank(launcher->rank, launcher->size, placement);
 }
+
+bool ckpt__all_ranks_local(uint32_t size)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                        "LOCAL_WORLD_SIZE"};
+    for (size_t i = 0; i < CKPT__COUNT(names); i++) {
+        const char *value = ckpt__variable(names[i]);
+        if (value && strtoull(value, NULL, 10) == size)
+            return true;
+    }
+    return false;
+}

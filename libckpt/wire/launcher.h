@@ -21,6 +21,9 @@ int ckpt__read_rank(const char *rank_name, const char *size_name, ckpt__placemen
  * each CKPT_ variable under it. Its other way, mca_base_env_list, aborts a launch that uses -x. */
 #define CKPT__FORWARDED "OMPI_"
 
+/* Whether the launcher says that it put `size` ranks on this host. */
+bool ckpt__all_ranks_local(uint32_t size);
+
 /* The results below point into the environment. */
 
 /* The value of the variable, or else of its forwarded copy; NULL if it is unset or blank. */

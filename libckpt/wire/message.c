@@ -28,11 +28,11 @@ FIELDS(hello, F(hello.protocol), F(hello.store));
 FIELDS(result, F(result.code), F(result.seq), F(result.text));
 FIELDS(join, F(join.job), F(join.launch), F(join.host), F(join.listen), F(join.rank), F(join.size),
        F(join.pid), F(join.timeout), F(join.session), KEY(join.captured), F(join.durable),
-       F(join.every), F(join.keep), F(join.triggers), F(join.from_once), F(join.folder), F(join.fresh),
+       F(join.every), F(join.keep), F(join.triggers), F(join.from_once), F(join.folder), F(join.fresh), F(join.one_host),
        F(join.from_seq), F(join.command), F(join.launcher), F(join.variables));
 FIELDS(joined, F(joined.rank), F(joined.session), F(joined.seq), KEY(joined.committed),
        F(joined.stop));
-FIELDS(leave, F(leave.rank), F(leave.steps), F(leave.lost));
+FIELDS(leave, F(leave.rank), F(leave.lost));
 FIELDS(pulse, F(pulse.steps), F(pulse.step), F(pulse.bytes), F(pulse.written));
 FIELDS(vote, F(vote.rank), F(vote.stage), F(vote.code), F(vote.text));
 FIELDS(verdict, F(verdict.code), F(verdict.text), F(verdict.seq), F(verdict.step),
@@ -49,7 +49,7 @@ FIELDS(written, KEY(written.key), F(written.code), F(written.text), F(written.st
        F(written.label), F(written.pinned), F(written.part));
 FIELDS(saved, KEY(saved.key), F(saved.code), F(saved.text), F(saved.seq), F(saved.cancelled),
        F(saved.stop), F(saved.suspend));
-FIELDS(attach, F(attach.job), F(attach.take));
+FIELDS(attach, F(attach.job), F(attach.take), F(attach.relayed));
 FIELDS(request, F(request.stop), F(request.suspend), F(request.nowait), F(request.label),
        F(request.reason), F(request.signal));
 FIELDS(progress, F(progress.stage), F(progress.done), F(progress.total));

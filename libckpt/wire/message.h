@@ -27,6 +27,7 @@ enum {
     CKPT__MESSAGE_MAX = 512 << 20, /* the layout of a million regions with the longest names */
     CKPT__RANKS_MAX = 1 << 24,
     CKPT__LABEL_MAX = 1024,
+    CKPT__OPEN_CAPTURES_MAX = 64, /* of one rank, not yet durable */
 };
 
 /* A capture is known by how many steps and saves its rank had called. */
@@ -65,6 +66,7 @@ typedef struct {
     /* The rest counts only from rank 0. */
     const char *every, *keep, *triggers, *from_once, *folder;
     bool fresh;
+    bool one_host; /* by the launcher's word */
     uint64_t from_seq;
     ckpt_buffer *command, *launcher, *variables;
 } ckpt__join;
@@ -80,7 +82,6 @@ typedef struct {
 /* LEAVE and LEFT. */
 typedef struct {
     uint32_t rank;
-    uint64_t steps;
     bool lost; /* it ended without ckpt_close */
 } ckpt__leave;
 
@@ -199,6 +200,7 @@ typedef struct {
 typedef struct {
     const char *job;
     bool take;
+    bool relayed; /* from another ckptd, so it goes no further */
 } ckpt__attach;
 
 /* A request waits for a job that is still starting. RESULT has the seq once it is durable; with

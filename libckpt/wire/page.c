@@ -30,6 +30,15 @@ int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules)
     return rc;
 }
 
+bool ckpt__rules_equal(const ckpt__rules *a, const ckpt__rules *b)
+{
+    bool equal = a->signals == b->signals && a->count == b->count;
+    for (uint32_t i = 0; equal && i < a->count; i++)
+        equal = a->steps[i].step == b->steps[i].step && a->steps[i].repeat == b->steps[i].repeat &&
+                a->steps[i].stop == b->steps[i].stop;
+    return equal;
+}
+
 static int64_t next_multiple(int64_t step, int64_t period)
 {
     int64_t past = step % period, next = 0;

@@ -24,6 +24,7 @@ typedef struct {
 
 int ckpt__rules_pack(const ckpt__rules *rules, ckpt_buffer *buffer);
 int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules);
+bool ckpt__rules_equal(const ckpt__rules *a, const ckpt__rules *b);
 
 /* The first step after `step` at which a rule saves, or INT64_MAX. With `stopping`, only rules that
  * stop count. */

@@ -1,0 +1,76 @@
+/* Finds a group's owner. The group that has rank 0 starts one in this daemon, once any earlier one
+ * is gone. The others dial until rank 0's has appeared. */
+#include <math.h>
+
+#include "ckptd/host/group.h"
+#include "ckptd/owner/owner.h"
+#include "libckpt/data/units.h"
+
+static double waited(group *g)
+{
+    return ckptd_now(g->daemon) - g->started;
+}
+
+static void try_later(group *g)
+{
+    double pause = fmin(0.005 + waited(g) / 8, 1);
+    g->seek_at = ckptd_now(g->daemon) + pause;
+    alarm_within(g->alarm, pause);
+}
+
+static int time_out(const group *g, double limit)
+{
+    char time[CKPT__UNIT_TEXT];
+    ckpt__format_duration(limit, time);
+    if (g->join->session != 0)
+        return ckpt__context(CKPT_ERANK, "%s has been without its owner for %s", g->join->job,
+                             time);
+    return ckpt__fail(CKPT_ETIMEOUT,
+                      "%s: rank 0 of %u has not opened the job within %s (%s). Every rank must "
+                      "open it, in the same store; a process that saves alone sets "
+                      "ckpt_options.size or CKPT_SIZE to 1. CKPT_TIMEOUT changes the limit",
+                      g->join->job, g->join->size, time, ckpt_error());
+}
+
+static void on_dialled(void *context, channel *to_owner, int rc)
+{
+    group *g = context;
+    g->dial = NULL;
+    double limit = g->join->session ? ckptd_patience(g->join->timeout) : g->join->timeout;
+    if (waited(g) > limit) {
+        channel_close(to_owner);
+        if (rc == CKPT_OK)
+            ckpt__set_error(0, "its owner does not accept these ranks");
+        rc = time_out(g, limit);
+        group_fail(g, rc, ckpt_error());
+    } else if (to_owner) {
+        group_link(g, to_owner);
+    }
+    try_later(g);
+    group_advance(g);
+}
+
+static int start_owner(group *g)
+{
+    owner *earlier = owner_find(g->daemon, g->join->job);
+    if (earlier)
+        return owner_worth_waiting_for(earlier, waited(g), g->join->timeout);
+    channel *to_owner = NULL;
+    int rc = owner_start(g->daemon, g->join, &to_owner);
+    if (rc == CKPT_OK)
+        group_link(g, to_owner);
+    return rc;
+}
+
+void group_seek(group *g)
+{
+    int rc = CKPT_OK;
+    if (g->join->rank == 0)
+        rc = start_owner(g);
+    else if (!(g->dial = dial_start(g->daemon, &(ckpt__attach){.job = g->join->job},
+                                    g->join->launch, on_dialled, g)))
+        rc = ckpt__no_memory();
+    if (rc != CKPT_OK)
+        group_fail(g, rc, ckpt_error());
+    try_later(g);
+}
