@@ -52,6 +52,7 @@ typedef struct {
     task beating;       /* also claims, and reads the key */
     store_holder words; /* while a task uses them */
     char description[CKPT__HOST_MAX + 64], addresses[1024];
+    uint64_t said_session; /* by the last heartbeat */
     port *port;
 } tenure;
 
@@ -124,13 +125,14 @@ struct owner {
     bool host_gone;  /* with all its ranks, for good */
     double deadline; /* for absent ranks */
     char lost[CKPT__HOST_MAX + 128];
-    bool resumed;
+    bool loaded, resumed;
     bool ending;    /* no more rounds */
     bool concluded; /* by a snapshot that stops or finishes it */
     ckpt__failure failure;
 
     triggers *triggers;
     ckpt__rules published_rules;
+    char *kept_triggers; /* by rank 0 */
     retention *retention;
     resumption resumption;
     rounds rounds;
@@ -200,7 +202,10 @@ void requests_publish(owner *o, uint64_t target);
 /* The open round's save has been decided: `rc` and ckpt_error(), or `seq`. */
 void requests_round_over(owner *o, int rc, uint64_t seq);
 
-/* Has the ranks adopt the triggers as they now are, which takes a round. */
+/* Leaves the triggers with rank 0, if they have changed, so that they outlive this ckptd. */
+int requests_keep_triggers(owner *o);
+
+/* Also has the ranks adopt the triggers as they now are, which takes a round. */
 int requests_triggers_changed(owner *o);
 
 /* ---- saves.c ---- */

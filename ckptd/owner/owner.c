@@ -178,6 +178,7 @@ static void destroy(owner *o)
     alarm_free(o->alarm);
     LIST_REMOVE(o, link);
     o->daemon->jobs--;
+    free(o->kept_triggers);
     free(o->seats);
     free(o->name);
     free(o);
@@ -192,7 +193,6 @@ static bool has_no_more_use(const owner *o)
 
 void owner_advance(owner *o)
 {
-    tenure_advance(o);
     answer_attachments(o);
     if (o->tenure.state == OWNING) {
         resume_advance(o);
@@ -204,6 +204,7 @@ void owner_advance(owner *o)
     }
     if (has_no_more_use(o) && saves_at_rest(o) && upkeep_at_rest(o) && !tenure_busy(o))
         tenure_release(o);
+    tenure_advance(o);
     if (o->tenure.state != RELEASED)
         return;
     answer_attachments(o);
@@ -256,6 +257,7 @@ static int set_up_launch(owner *o, const ckpt__join *join)
         rc = ckpt__no_memory();
     o->seated[SEAT_ABSENT] = join->size;
     o->session = join->session;
+    o->loaded = join->session != 0;
     while (rc == CKPT_OK && o->session == 0)
         if (uv_random(NULL, NULL, &o->session, sizeof o->session, 0, NULL) != 0)
             rc = ckpt__fail(CKPT_EIO, "ckptd cannot get a random number");

@@ -107,13 +107,22 @@ void requests_on_request(peer *p, ckpt__message *message)
     }
 }
 
-int requests_triggers_changed(owner *o)
+int requests_keep_triggers(owner *o)
 {
     char *text = NULL;
     int rc = triggers_text(o->triggers, &text);
-    if (rc == CKPT_OK && o->seats[0].member)
+    if (rc != CKPT_OK)
+        return rc;
+    if (o->seats[0].member && (!o->kept_triggers || strcmp(text, o->kept_triggers) != 0))
         channel_send(o->seats[0].member->channel, CKPT__MESSAGE(KEEP_TRIGGERS, .text = text));
-    free(text);
+    free(o->kept_triggers);
+    o->kept_triggers = text;
+    return CKPT_OK;
+}
+
+int requests_triggers_changed(owner *o)
+{
+    int rc = requests_keep_triggers(o);
     ckpt__rules rules;
     triggers_rank_rules(o->triggers, &rules);
     if (o->resumed && !ckpt__rules_equal(&rules, &o->published_rules))

@@ -258,6 +258,8 @@ static void conclude_stage(owner *o)
         task_start(o->daemon, &o->disk, mark_damaged, on_marked_damaged, o);
     else if (r->worst.code != CKPT_OK)
         refuse(o, ckpt__fail(r->worst.code, "%s", r->worst.text));
+    else if (r->stage == CKPT__STAGE_LOAD && o->tenure.said_session == 0)
+        o->loaded = true; /* the verdict waits for a heartbeat that says so */
     else if (!applying)
         pronounce(o, (ckpt__verdict){0});
     else if (r->new_run)

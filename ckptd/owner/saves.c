@@ -201,6 +201,7 @@ static void announce(owner *o, save *s)
     owner_broadcast(o, CKPT__MESSAGE(SAVED, .saved = saved));
     triggers_saved(o->triggers, owner_clock(o), s->step, s->stall,
                    ckptd_now(o->daemon) - s->started);
+    requests_keep_triggers(o);
     owner_emit(o, "committed", s->seq, s->step, info->reason);
     if (info->stop || info->final) {
         o->ending = o->concluded = true;

@@ -52,13 +52,16 @@ int owner_worth_waiting_for(const owner *o, double waited, double timeout)
     return tenure_refuse_second_run(o, describe(o, text, sizeof text));
 }
 
-/* An idle owner keeps the session, so that a launch that has only lost its ckptd can return. */
+/* The session shows once the launch has loaded its state, which tells ckpt-restart a crash from a
+ * refusal. An idle owner keeps it, so that a launch that has only lost its ckptd can return. */
 static void choose_words(owner *o)
 {
     tenure *t = &o->tenure;
     describe(o, t->description, sizeof t->description);
     snprintf(t->addresses, sizeof t->addresses, "%s", t->port ? port_addresses(t->port) : "");
-    t->words = (store_holder){.session = o->seats ? o->session : t->holder.session,
+    t->words = (store_holder){.session = !o->seats   ? t->holder.session
+                                         : o->loaded ? o->session
+                                                     : 0,
                               .launch = o->seats ? (char *)o->join->launch : "",
                               .description = t->description,
                               .socket = (char *)o->daemon->socket,
@@ -133,9 +136,11 @@ static int beat(void *context)
 /* A heartbeat that a full disk refuses harms nobody: whoever takes over fences us out. */
 static void on_beaten(void *context, int rc)
 {
+    owner *o = context;
     if (rc == CKPT_EBUSY)
-        owner_fail(context, rc);
-    owner_advance(context);
+        owner_fail(o, rc);
+    o->tenure.said_session = o->tenure.words.session;
+    owner_advance(o);
 }
 
 static void on_caller(void *context, channel *caller, ckpt__message *message)
@@ -196,7 +201,7 @@ void tenure_advance(owner *o)
         tend_port(o, now);
     if ((!claiming && t->state != OWNING) || t->beating.running)
         return;
-    if (now < t->due) {
+    if (now < t->due && (claiming || !o->loaded || t->said_session != 0)) {
         owner_wake_at(o, t->due);
         return;
     }

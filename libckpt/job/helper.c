@@ -38,7 +38,7 @@ static int join(ckpt_job *job)
         .keep = settings->keep,
         .triggers = settings->triggers,
         .from_once = settings->from_once,
-        .folder = job->folder,
+        .folder = settings->folder,
         .fresh = settings->fresh,
         .one_host = ckpt__all_ranks_local(settings->size),
         .from_seq = settings->from_seq,

@@ -41,7 +41,6 @@ struct ckpt_job {
     ckpt__settings settings;
     ckpt_log_fn *log;
     void *log_context;
-    char *folder;
     ckpt_buffer *command, *launcher, *variables;
     int wake_descriptor, poll_descriptor; /* eventfds: for the helper, and for the program */
     pthread_t helper;
@@ -151,7 +150,7 @@ void ckpt__source_init(ckpt_job *job, const ckpt__verdict *offer);
 
 /* ---- origin.c ---- */
 
-/* Notes the command, folder and variables that snapshots record. */
+/* Notes the command and variables that snapshots record. */
 int ckpt__origin_read(ckpt_job *job);
 
 /* Refuses other arguments than those of the offer. If the regions differ too, `regions` is that

@@ -105,7 +105,6 @@ static void destroy(ckpt_job *job)
     ckpt_buffer_free(job->command);
     ckpt_buffer_free(job->launcher);
     ckpt_buffer_free(job->variables);
-    free(job->folder);
     ckpt__settings_clear(&job->settings);
     if (job->wake_descriptor >= 0)
         close(job->wake_descriptor);

@@ -10,7 +10,8 @@
 
 /* Never the whole environment, which holds secrets. */
 static const char *const recorded_variables[] = {
-    "CKPT_EVERY=", "CKPT_KEEP=", "CKPT_STAGING=", "OMP_NUM_THREADS=", "PATH=", "LD_LIBRARY_PATH=",
+    "CKPT_EVERY=",      "CKPT_KEEP=",    "CKPT_STAGING=",
+    "OMP_NUM_THREADS=", "SLURM_JOB_ID=", "SLURM_RESTART_COUNT=",
 };
 
 typedef struct {
@@ -74,7 +75,6 @@ static int pack_variables(ckpt_buffer *buffer)
 
 int ckpt__origin_read(ckpt_job *job)
 {
-    job->folder = getcwd(NULL, 0); /* NULL if it has been removed, which is no reason not to run */
     job->command = ckpt_buffer_new();
     job->launcher = ckpt_buffer_new();
     job->variables = ckpt_buffer_new();
