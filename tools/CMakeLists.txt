@@ -18,3 +18,6 @@ endfunction()
 ckpt_command(ckpt_cli ckpt ckpt)
 ckpt_command(ckpt-request ckpt-request request)
 ckpt_command(ckpt-restart ckpt-restart restart)
+
+install(FILES ../etc/slurm.sbatch ../etc/htcondor.submit ../etc/kubernetes.yaml
+              ../etc/ckpt-job@.service DESTINATION ${CMAKE_INSTALL_DATADIR}/ckpt)
