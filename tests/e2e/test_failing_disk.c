@@ -1,7 +1,6 @@
 /* Saves on a disk that is slow, fails, or is full. */
 #include <errno.h>
 #include <sched.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "tests/e2e/e2e.h"
@@ -157,18 +156,12 @@ static void a_step_can_be_saved_again_wherever_the_disk_filled(void **state UNUS
     expect_restore(p.step, p.cells);
 }
 
-static void unmount(void *path)
-{
-    umount2(path, MNT_DETACH);
-}
-
 static void a_really_full_disk_restores_and_can_be_cleared(void **state UNUSED)
 {
     program p;
     enter_namespaces(CLONE_NEWNS);
     assert_int_equal(mkdir("small", 0700), 0);
-    assert_int_equal(mount("tmpfs", "small", "tmpfs", 0, "size=32m"), 0);
-    at_test_end((void *)scratch_path("small"), unmount);
+    mount_for_test("tmpfs", "small", "tmpfs", 0, "size=32m");
     setenv("CKPT_STORE", "small/store", 1);
     start(&p, CKPT_FRESH);
     for (int saves = 0; saves < 2; saves++) {

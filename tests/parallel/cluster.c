@@ -31,11 +31,6 @@ int loopback_setup(void **state)
     return rc;
 }
 
-static void unmount(void *path)
-{
-    umount2(path, MNT_DETACH);
-}
-
 static void add_host(const char *host)
 {
     RUN_OK("sh", "-ec",
@@ -53,10 +48,8 @@ int cluster_setup(void **state)
 {
     int rc = loopback_setup(state);
     write_file(".harness/hosts", "127.0.0.1 localhost\n");
-    assert_int_equal(mount(".harness/hosts", "/etc/hosts", NULL, MS_BIND, NULL), 0);
-    at_test_end("/etc/hosts", unmount);
-    assert_int_equal(mount("tmpfs", "/run", "tmpfs", 0, NULL), 0);
-    at_test_end("/run", unmount);
+    mount_for_test(".harness/hosts", "/etc/hosts", NULL, MS_BIND, NULL);
+    mount_for_test("tmpfs", "/run", "tmpfs", 0, NULL);
     RUN_OK("sh", "-c",
            "ip link add name switch type bridge && ip address add " NETWORK "254/24 dev switch && "
            "ip link set dev switch up");

@@ -9,7 +9,7 @@ enum { FAULT_WRITE = 1, FAULT_SYNC = 2 };
 
 typedef struct {
     unsigned calls;  /* FAULT_WRITE, FAULT_SYNC or both */
-    char files[128]; /* a shell pattern for the absolute path; empty: any in the store */
+    char files[128]; /* a shell pattern for the absolute path; empty: any but the event log */
     long skip;       /* so many such calls pass first */
     long count;      /* then so many are hit; 0: all */
     int error;       /* the errno that they fail with; 0: they go ahead */

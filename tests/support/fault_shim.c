@@ -45,7 +45,9 @@ static bool covers(const fault *current, int fd)
     snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
     if (readlink(name, path, sizeof path - 1) < 0 || strncmp(path, store, strlen(store)) != 0)
         return false;
-    return !current->files[0] || fnmatch(current->files, path, 0) == 0;
+    if (current->files[0])
+        return fnmatch(current->files, path, 0) == 0;
+    return !strstr(path, "/events.");
 }
 
 /* Appending is atomic, so this counts across threads and daemons. Returns the new count. */
@@ -100,5 +102,6 @@ WRAP(FAULT_WRITE, ssize_t, pwrite64, (int fd, const void *data, size_t n, off64_
      (fd, data, n, at))
 WRAP(FAULT_WRITE, ssize_t, pwritev, (int fd, const struct iovec *parts, int n, off_t at),
      (fd, parts, n, at))
+WRAP(FAULT_WRITE, int, fallocate, (int fd, int mode, off_t at, off_t n), (fd, mode, at, n))
 WRAP(FAULT_SYNC, int, fsync, (int fd), (fd))
 WRAP(FAULT_SYNC, int, fdatasync, (int fd), (fd))

@@ -73,6 +73,10 @@ void write_file(const char *path, const char *content);
 /* Moves this test program into new namespaces (CLONE_NEWNS and so on), as their root. */
 void enter_namespaces(int flags);
 
+/* In a mount namespace: mounts until the test ends, with the arguments of mount(2). */
+void mount_for_test(const char *source, const char *target, const char *type, unsigned long flags,
+                    const char *options);
+
 void assert_contains_at(const char *whole, const char *part, const char *file, int line);
 #define assert_contains(whole, part) assert_contains_at(whole, part, __FILE__, __LINE__)
 

@@ -214,3 +214,17 @@ void enter_namespaces(int flags)
     if (flags & CLONE_NEWNS)
         assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
 }
+
+static void unmount(void *path)
+{
+    umount2(path, MNT_DETACH);
+    free(path);
+}
+
+void mount_for_test(const char *source, const char *target, const char *type, unsigned long flags,
+                    const char *options)
+{
+    if (mount(source, target, type, flags, options) != 0)
+        fail_with("cannot mount %s on %s: %s", source, target, strerror(errno));
+    at_test_end(realpath(target, NULL), unmount);
+}
