@@ -157,8 +157,11 @@ static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *
 {
     double start = now();
     ckpt__layout *layout = NULL;
+    atomic_store(&job->guard->calm, false);
     pthread_mutex_unlock(&job->lock);
+    job->in_callback = true;
     int rc = ckpt__state_begin(job->head.state, job->captures, &layout);
+    job->in_callback = false;
     pthread_mutex_lock(&job->lock);
     if (rc != CKPT_OK) {
         ckpt__failure_set(failure, rc, ckpt_error());

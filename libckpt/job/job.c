@@ -18,6 +18,14 @@ int ckpt__job_check(const ckpt_job *job)
     return CKPT_OK;
 }
 
+int ckpt__job_check_caller(const ckpt_job *job, const char *call)
+{
+    int rc = ckpt__job_check(job);
+    if (rc == CKPT_OK && job->in_callback)
+        return ckpt__fail(CKPT_EORDER, "a save or load callback may not call %s", call);
+    return rc;
+}
+
 /* Standard error may be a pipe that nobody reads any more. */
 static void print_without_sigpipe(const char *line)
 {

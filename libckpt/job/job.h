@@ -52,7 +52,7 @@ struct ckpt_job {
     int64_t stop_step;
     ckpt__rules rules;
     ckpt__phase phase;
-    bool stepped;
+    bool stepped, in_callback;
     ckpt__source source; /* seq 0: a fresh start */
     ckpt__message offer;
     uint64_t offer_connection; /* 0: nothing is on offer */
@@ -86,10 +86,12 @@ struct ckpt_job {
     int64_t durable_step;
 };
 
-/* ---- job.c: what the threads share. All but the first three need the lock. ---- */
+/* ---- job.c: what the threads share. From ckpt__job_notify on, they need the lock. ---- */
 
-/* Refuses NULL and a forked child. */
+/* Both refuse NULL and a forked child; the second also a call from within a callback. */
 int ckpt__job_check(const ckpt_job *job);
+int ckpt__job_check_caller(const ckpt_job *job, const char *call);
+
 void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...) CKPT__PRINTF(3);
 void ckpt__job_wake_helper(ckpt_job *job);
 

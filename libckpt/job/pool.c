@@ -6,9 +6,12 @@
 
 #include "libckpt/data/error.h"
 
-/* Linux 5.14 has it; an older kernel refuses, and faults the pages in as they are used. */
+/* From Linux 5.14 and 6.1. An older kernel refuses, and faults small pages in as they are used. */
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
 #endif
 
 enum { FEWEST_SLABS = 4 }; /* so that small saves in a row do not wait for each other */
@@ -86,6 +89,11 @@ bool ckpt__pool_take_surplus(ckpt__pool *pool, ckpt__held_slab *slab)
 
 void ckpt__pool_warm(const ckpt__held_slab *slab)
 {
+    /* One huge page is far quicker for ckptd to map, and to free. It needs a page to grow from. */
+    if (slab->cold_bytes == CKPT__SLAB) {
+        *slab->bytes = 0;
+        madvise(slab->bytes, CKPT__SLAB, MADV_COLLAPSE);
+    }
     if (slab->cold_bytes > 0)
         madvise(slab->bytes, slab->cold_bytes, MADV_POPULATE_WRITE);
 }

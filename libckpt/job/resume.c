@@ -116,7 +116,10 @@ static int apply(ckpt_job *job)
 {
     ckpt__source *source = job->source.seq ? &job->source : NULL;
     atomic_store(&job->page->step, job->source.step);
-    int rc = agree(job, CKPT__STAGE_APPLY, ckpt__state_apply(job->head.state, source));
+    job->in_callback = true;
+    int rc = ckpt__state_apply(job->head.state, source);
+    job->in_callback = false;
+    rc = agree(job, CKPT__STAGE_APPLY, rc);
     if (rc == CKPT_OK)
         rc = ckpt__adopt_rules(job, job->source.step);
     pthread_mutex_lock(&job->lock);
@@ -131,7 +134,7 @@ static int apply(ckpt_job *job)
 
 int ckpt_resume(ckpt_job *job)
 {
-    int rc = ckpt__job_check(job);
+    int rc = ckpt__job_check_caller(job, "ckpt_resume");
     if (rc != CKPT_OK)
         return rc;
     if (job->phase != CKPT__OPENED)

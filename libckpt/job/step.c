@@ -11,7 +11,7 @@
 
 static int check_running(const ckpt_job *job, const char *call)
 {
-    int rc = ckpt__job_check(job);
+    int rc = ckpt__job_check_caller(job, call);
     if (rc != CKPT_OK || job->phase == CKPT__RUNNING)
         return rc;
     if (job->phase == CKPT__FINISHED)
@@ -167,7 +167,7 @@ int ckpt_finish(ckpt_job *job)
 
 int ckpt_wait(ckpt_job *job)
 {
-    int rc = ckpt__job_check(job);
+    int rc = ckpt__job_check_caller(job, "ckpt_wait");
     if (rc != CKPT_OK)
         return rc;
     pthread_mutex_lock(&job->lock);
