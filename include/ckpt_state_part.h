@@ -38,11 +38,11 @@ CKPT_API int ckpt_unprotect(ckpt_job *job, const char *name);
 enum {
     /* A snapshot may lack it; it then keeps its value. A file or log may be missing at a save. */
     CKPT_OPTIONAL = 1,
-    /* The same on all ranks, which is not checked. Only rank 0 stores it, and every rank of any
-     * later run gets it. A shared file or log is put back or cut by rank 0 alone. */
+    /* The same on all ranks, which is not checked. Only rank 0, which must have it, stores it,
+     * and every rank of any later run gets it. A shared file or log is put back or cut by rank 0 alone. */
     CKPT_SHARED = 2,
-    /* A promise that it keeps its value until ckpt_changed. Once a snapshot holds it, saves neither
-     * copy it nor call its callback. Not for logs. */
+    /* A promise that it keeps its value until ckpt_changed. Once a snapshot holds it, saves do not
+     * call its callback, nor copy it unless it is under 64 KiB. Not for logs. */
     CKPT_UNCHANGED = 4,
     /* For ckpt_protect_ref, with a pointer that is NULL or from malloc: the resume reallocates it
      * to the stored count, and sets the count. Not for blocks. */

@@ -1,8 +1,8 @@
 /* A save: the regions become a layout, and then bytes in slabs. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
+#include "libckpt/data/stream.h"
 #include "libckpt/state/log.h"
 #include "libckpt/state/region.h"
 
@@ -182,12 +182,6 @@ void ckpt__state_settled(ckpt__state *state, uint64_t capture, bool durable)
 
 /* ---- Filling slabs ---- */
 
-/* The one copy that a save costs a plain array. */
-static void copy_to_slab(void *slab, const void *memory, size_t bytes)
-{
-    memcpy(slab, memory, bytes);
-}
-
 static int copy_out(const ckpt__region *region, uint64_t at, size_t bytes, void *out)
 {
     const ckpt__entry *entry = &region->entry;
@@ -195,9 +189,9 @@ static int copy_out(const ckpt__region *region, uint64_t at, size_t bytes, void 
         return ckpt__about(ckpt__file_read(region->file, at, out, bytes), entry->name);
     const ckpt_type *type = region->interior ? region->interior : entry->type;
     if (entry->kind != CKPT__ARRAY || region->deferred)
-        copy_to_slab(out, region->packed.bytes + at, bytes);
+        ckpt__stream_copy(out, region->packed.bytes + at, bytes);
     else if (ckpt__type_is_dense(type))
-        copy_to_slab(out, (const char *)region->data + at, bytes);
+        ckpt__stream_copy(out, (const char *)region->data + at, bytes);
     else
         ckpt__gather(type, region->data, at, bytes, out);
     return CKPT_OK;

@@ -160,7 +160,8 @@ static bool must_check(const ckpt__state *state, const ckpt__region *region, ckp
 
 static int check_log(ckpt__region *region)
 {
-    return ckpt__about(ckpt__log_check(region->file, &region->origin.loaded), region->entry.name);
+    int rc = ckpt__log_check(region->file, &region->origin.loaded);
+    return ckpt__about(rc < 0 ? rc : ckpt__log_claim(region->file), region->entry.name);
 }
 
 static int check_fixed(ckpt__region *region)

@@ -11,7 +11,7 @@ typedef struct {
     struct stat seen;   /* at the latest look; all zero if it was missing */
     char *target;       /* while a copy is staged: the path, through any symbolic link */
     char *staged;       /* that copy, beside the target */
-    int fd;             /* of the copy, while it is written */
+    int fd;             /* of the copy while it is written, or of a claimed log */
     bool folder_synced; /* a log's name is durable */
 } ckpt__file;
 

@@ -14,9 +14,9 @@
 
 enum { TAIL = 4096, COPY = 1 << 20 };
 
-#define WAYS_ON                                                                                    \
-    "Open the log for appending (mode \"w\" empties it), put the right file back, or leave it as " \
-    "it is with ckpt_ignore"
+#define WAYS_ON                                                                               \
+    "Open the log for appending (mode \"w\" empties it), put the right file back, choose an " \
+    "older snapshot with `ckpt-restart --seq`, or leave the log as it is with ckpt_ignore"
 
 /* A closed pipe on stdout is no concern of a save's: it raises no signal and is no error. */
 int ckpt__flush_stdio(void)
@@ -65,6 +65,23 @@ int ckpt__log_mark(ckpt__file *log, ckpt_buffer *mark)
     log->folder_synced = true;
     rc = ckpt_pack(mark, &length, 1, CKPT_UINT64);
     return rc < 0 ? rc : ckpt_pack(mark, tail, bytes, CKPT_BYTE);
+}
+
+/* Ranks see different lengths of a log that they share, and the shortest would win the cut. They
+ * find each other by locking a byte that no file has. Where locks are absent, they cannot. */
+int ckpt__log_claim(ckpt__file *log)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_start = INT64_MAX - 1, .l_len = 1}, holder = lock;
+    if (log->fd < 0)
+        log->fd = open(log->path, O_RDWR | O_CLOEXEC);
+    if (log->fd < 0 || fcntl(log->fd, F_OFD_SETLK, &lock) == 0 ||
+        fcntl(log->fd, F_OFD_GETLK, &holder) != 0 || holder.l_type == F_UNLCK ||
+        holder.l_start != lock.l_start)
+        return CKPT_OK;
+    return ckpt__fail(CKPT_EMISMATCH,
+                      "several ranks protect %s as their own log. Mark it CKPT_SHARED, protect it "
+                      "only on the rank that writes it, or give each rank a file",
+                      log->path);
 }
 
 static int compare_tail(const ckpt__file *log, uint64_t length, const char *tail, size_t bytes)

@@ -10,6 +10,9 @@ int ckpt__flush_stdio(void);
 /* Makes the log durable as far as it was seen, and packs that mark. */
 int ckpt__log_mark(ckpt__file *log, ckpt_buffer *mark);
 
+/* Claims the log for this rank until ckpt__file_discard. CKPT_EMISMATCH: another rank has. */
+int ckpt__log_claim(ckpt__file *log);
+
 /* CKPT_EMISMATCH unless the log still reaches the mark, with the same last bytes. */
 int ckpt__log_check(const ckpt__file *log, ckpt_buffer *mark);
 

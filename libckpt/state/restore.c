@@ -122,7 +122,9 @@ static int apply_to_file(ckpt__state *state, const ckpt__source *source, ckpt__r
         return region->origin.found ? ckpt__file_install(region->file) : CKPT_OK;
     /* On another number of ranks, a log that this rank never saved may be another rank's. */
     bool foreign = source && source->ranks != state->hooks.size && !region->origin.found;
-    return foreign ? CKPT_OK : cut_log(state, region);
+    int rc = foreign || ckpt__log_claim(region->file) < 0 ? CKPT_OK : cut_log(state, region);
+    ckpt__file_discard(region->file);
+    return rc;
 }
 
 static int apply(ckpt__state *state, const ckpt__source *source, ckpt__region *region)

@@ -156,6 +156,8 @@ static int fetch(const saved_rank *saved, ckpt__region *reader, bool as_array)
     ckpt__transfer transfer = {.source = saved->source};
     int rc = ckpt__transfer_end(&transfer, as_array ? ckpt__transfer_array(&transfer, reader)
                                                     : ckpt__transfer_buffer(&transfer, reader));
+    if (rc == CKPT_EDAMAGED)
+        return ckpt__context(rc, "damage needs an older snapshot, with `ckpt-restart --seq`");
     if (rc == CKPT_OK && !saved->state->resumed)
         saved->state->read_seq = saved->source->seq;
     return rc;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "libckpt/data/stream.h"
 #include "libckpt/state/block.h"
 
 /* Bounds the memory that a block of many short rows takes to restore. */
@@ -14,10 +15,14 @@ static int deliver(void *context, size_t index, uint64_t at, const void *data, s
     at += request->at;
     if (!request->type)
         return ckpt__file_write(request->memory, at, data, bytes);
-    if (!transfer->compare)
+    if (transfer->compare) {
+        if (!transfer->differs && !ckpt__matches(request->type, request->memory, at, bytes, data))
+            transfer->differs = request->name;
+    } else if (ckpt__type_is_dense(request->type)) {
+        ckpt__stream_copy((char *)request->memory + at, data, bytes);
+    } else {
         ckpt__scatter(request->type, request->memory, at, bytes, data);
-    else if (!transfer->differs && !ckpt__matches(request->type, request->memory, at, bytes, data))
-        transfer->differs = request->name;
+    }
     return CKPT_OK;
 }
 

@@ -1,0 +1,5 @@
+pkg_check_modules(LAMMPS QUIET IMPORTED_TARGET liblammps)
+if(LAMMPS_FOUND)
+  add_executable(melt melt.c)
+  target_link_libraries(melt PRIVATE ckpt::ckpt PkgConfig::LAMMPS)
+endif()

@@ -1,0 +1,137 @@
+/* Regions that saves carry on: unchanged ones, and deferred ones. */
+#include "tests/state/rig.h"
+
+enum { LARGE = 2 * CKPT__CHUNK };
+
+static bool carried(ckpt_job *job)
+{
+    return RIG(job)->layout->entries[0].carried;
+}
+
+static bool capture_carries(ckpt_job *job)
+{
+    OK(capture(job, new_snapshot(1)));
+    return carried(job);
+}
+
+static void only_what_is_durable_is_carried(void **state UNUSED)
+{
+    char *table = random_bytes(LARGE);
+    ckpt_job *job = new_job();
+    OK(ckpt_protect(job, "table", table, LARGE, CKPT_BYTE));
+    OK(ckpt_set_flags(job, "table", CKPT_UNCHANGED));
+    assert_false(capture_carries(job));
+    save(job);
+    assert_false(carried(job));
+    assert_true(capture_carries(job));
+    ckpt__state_settled(STATE(job), RIG(job)->captures, false);
+    save(job);
+    assert_false(carried(job));
+    OK(ckpt_update(job, "table", table, LARGE));
+    assert_true(capture_carries(job));
+
+    OK(ckpt_changed(job, "table"));
+    assert_false(capture_carries(job));
+    ckpt__state_settled(STATE(job), RIG(job)->captures - 1, true);
+    save(job);
+    assert_false(carried(job));
+    OK(ckpt_update(job, "table", random_bytes(LARGE), LARGE));
+    assert_false(capture_carries(job));
+}
+
+static int save_large(void *calls, ckpt_buffer *buffer)
+{
+    ++*(int *)calls;
+    return ckpt_pack(buffer, random_bytes(LARGE), LARGE, CKPT_BYTE);
+}
+
+static void an_unchanged_callback_runs_only_when_its_bytes_are_needed(void **state UNUSED)
+{
+    int calls = 0;
+    ckpt_job *job = new_job();
+    OK(ckpt_protect_callbacks(job, "mesh", save_large, load_int, &calls));
+    OK(ckpt_set_flags(job, "mesh", CKPT_UNCHANGED));
+    for (int i = 0; i < 3; i++)
+        save(job);
+    assert_true(calls == 1 && carried(job));
+    ckpt__state_settled(STATE(job), RIG(job)->captures, false);
+    save(job);
+    assert_true(calls == 2 && !carried(job));
+}
+
+static void an_unchanged_file_that_changes_is_stored_again(void **state UNUSED)
+{
+    ckpt_job *job = new_job();
+    write_file("input", text("%*d", LARGE, 1));
+    OK(ckpt_protect_file(job, "input", "input"));
+    OK(ckpt_set_flags(job, "input", CKPT_UNCHANGED));
+    save(job);
+    assert_true(capture_carries(job));
+    write_file("input", text("%*d", LARGE + 1, 2));
+    assert_false(capture_carries(job));
+}
+
+static snapshot *save_optimiser(char *moments)
+{
+    static int rate = 3;
+    ckpt_job *job = new_job();
+    OK(resume(job, NULL));
+    OK(ckpt_protect(job, "moments", moments, LARGE, CKPT_BYTE));
+    OK(ckpt_shape(job, "moments", 2, (size_t[]){2, LARGE / 2}, CKPT_ORDER_C));
+    OK(ckpt_protect_callbacks(job, "rate", save_int, load_int, &rate));
+    assert_ckpt(ckpt_restored(job, "moments"), CKPT_FRESH);
+    return save(job);
+}
+
+static void deferred_regions_outlive_saves_until_they_are_protected(void **state UNUSED)
+{
+    char *moments = random_bytes(LARGE), *restored = random_bytes(LARGE);
+    ckpt_job *idle = new_job(), *job = new_job();
+    OK(ckpt_defer(idle, NULL));
+    OK(resume(idle, save_optimiser(moments)));
+    save(idle);
+    snapshot *saved = save(idle);
+    assert_true(carried(idle));
+
+    OK(ckpt_defer(job, "moments"));
+    OK(ckpt_defer(job, "never stored"));
+    REFUSED(resume(job, saved), CKPT_EMISMATCH, "\"rate\"");
+    OK(ckpt_defer(job, "rate"));
+    OK(resume(job, saved));
+    RIG(job)->offer = NULL;
+
+    int rate = 0;
+    ckpt_region_info info = {.struct_size = sizeof info};
+    assert_ckpt(ckpt_stored_count(job, CKPT_MY_RANK), 2);
+    OK(ckpt_stored_at(job, CKPT_MY_RANK, 0, &info));
+    assert_true(info.type == CKPT_BYTE && info.ndims == 2 && info.extents[1] == LARGE / 2);
+    REFUSED(ckpt_protect(job, info.name, restored, 5, CKPT_BYTE), CKPT_EMISMATCH, "5 x byte");
+    REFUSED(ckpt_protect_file(job, info.name, "file"), CKPT_EMISMATCH, "a file");
+    OK(ckpt_protect(job, info.name, restored, info.count, info.type));
+    OK(ckpt_protect_callbacks(job, "rate", save_int, load_int, &rate));
+    assert_ckpt(ckpt_restored(job, "moments"), CKPT_RESTORED);
+    assert_memory_equal(restored, moments, LARGE);
+    assert_int_equal(rate, 3);
+}
+
+static void a_deferred_region_can_be_dropped_or_protected_early(void **state UNUSED)
+{
+    char *moments = random_bytes(LARGE), *restored = random_bytes(LARGE);
+    snapshot *saved = save_optimiser(moments);
+    ckpt_job *job = new_job();
+    OK(ckpt_defer(job, NULL));
+    saved->damaged_after = 10;
+    assert_ckpt(resume(job, saved), CKPT_EDAMAGED);
+    saved->damaged_after = UINT64_MAX;
+    OK(ckpt_protect(job, "moments", restored, LARGE, CKPT_BYTE));
+    OK(resume(job, saved));
+    assert_memory_equal(restored, moments, LARGE);
+    OK(ckpt_unprotect(job, "rate"));
+    assert_int_equal(save(job)->layouts[0]->count, 1);
+}
+
+TEST_MAIN(TEST(only_what_is_durable_is_carried),
+          TEST(an_unchanged_callback_runs_only_when_its_bytes_are_needed),
+          TEST(an_unchanged_file_that_changes_is_stored_again),
+          TEST(deferred_regions_outlive_saves_until_they_are_protected),
+          TEST(a_deferred_region_can_be_dropped_or_protected_early))
