@@ -1,0 +1,1 @@
+ckpt_mpi_program(bench-pack SOURCES pack.c shapes.c LIBRARIES bench_common)
