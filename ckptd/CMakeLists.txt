@@ -1,4 +1,4 @@
-pkg_check_modules(CKPTD_NEEDS REQUIRED IMPORTED_TARGET libuv libsodium)
+pkg_check_modules(CKPTD_NEEDS REQUIRED IMPORTED_TARGET libuv libsodium jansson)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c)

@@ -6,6 +6,8 @@
 #include "ckptd/host/host.h"
 #include "ckptd/net/dial.h"
 #include "ckptd/owner/owner.h"
+#include "ckptd/registry/dump.h"
+#include "ckptd/registry/subscriptions.h"
 #include "libckpt/data/units.h"
 
 enum { CHANNELS_MAX = 65536 }; /* far more ranks than a host can run */
@@ -116,6 +118,18 @@ static void on_join(visitor *v, ckpt__message *message)
     dismiss(v);
 }
 
+static void on_subscribe(visitor *v, ckpt__message *message)
+{
+    subscriptions_add(v->daemon, v->channel, message);
+    v->channel = NULL;
+    dismiss(v);
+}
+
+static void on_dump(visitor *v, ckpt__message *message)
+{
+    dump_answer(v->daemon, NULL, message, v->channel);
+}
+
 static void greet(visitor *v, const ckpt__hello *hello)
 {
     int rc = CKPT_OK;
@@ -136,6 +150,8 @@ static void greet(visitor *v, const ckpt__hello *hello)
 static void (*const handlers[CKPT__COMMAND_COUNT])(visitor *, ckpt__message *) = {
     [CKPT_CMD_JOIN] = on_join,
     [CKPT_CMD_ATTACH] = on_attach,
+    [CKPT_CMD_SUBSCRIBE] = on_subscribe,
+    ON_EACH_DUMP(on_dump),
 };
 
 static void on_message(void *context, ckpt__message *message)

@@ -18,6 +18,8 @@ typedef struct ckptd {
     double clock, clock_read_at;
     struct host *ranks; /* this host's */
     LIST_HEAD(, owner) owners;
+    SLIST_HEAD(, subscription) subscriptions;
+    uint64_t last_subscription;
 } ckptd;
 
 /* Seconds that the daemon has been awake. A suspended daemon's time limits do not run out. */

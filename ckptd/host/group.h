@@ -128,6 +128,10 @@ void reading_rest(group *g);
 void crew_add(group *g, chore *c);
 void crew_dispatch(host *h);
 
+/* ---- registry/host_usage.c ---- */
+
+void usage_on_question(group *g, ckpt__message *message);
+
 /* ---- budget.c ---- */
 
 void budget_divide(void *context);

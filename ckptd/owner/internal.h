@@ -11,6 +11,8 @@
 #include "ckptd/owner/retention.h"
 #include "ckptd/owner/round.h"
 #include "ckptd/owner/triggers.h"
+#include "ckptd/registry/events.h"
+#include "ckptd/registry/record.h"
 #include "store/owner.h"
 
 typedef enum { WAITS_FOR_NOTHING, WAITS_FOR_NEXT, WAITS_FOR_CURRENT } peer_wait;
@@ -28,6 +30,9 @@ typedef struct peer {
     bool member, count_due, part_due;
     char host[CKPT__HOST_MAX];
     ckpt__pulse pulse;
+
+    bool status_owed, usage_due;
+    ckpt__usage usage;
 } peer;
 
 typedef enum { SEAT_ABSENT, SEAT_PRESENT, SEAT_LEAVING, SEAT_GONE, SEAT_STATES } seat_state;
@@ -113,6 +118,8 @@ struct owner {
     tenure tenure;
     task disk;
     upkeep upkeep;
+    events *events;
+    job_record record;
 
     /* The launch. An idle owner has none: its size is 0. */
     ckpt__message first_join;
@@ -194,6 +201,7 @@ void resume_after_takeover(owner *o);
 void requests_on_request(peer *p, ckpt__message *message);
 void requests_on_count(peer *p, ckpt__message *message);
 void requests_on_pulse(peer *p, ckpt__message *message);
+ckpt__pulse requests_pulse(const owner *o); /* of all hosts together */
 void requests_host_lost(peer *p);
 void requests_advance(owner *o);
 void requests_report_progress(owner *o);
@@ -224,5 +232,15 @@ void saves_clear(owner *o);
 void upkeep_on_manage(peer *p, ckpt__message *message);
 void upkeep_advance(owner *o);
 bool upkeep_at_rest(const owner *o);
+
+/* ---- registry/owner_status.c and owner_view.c: what tools ask about the launch ---- */
+
+void status_on_question(peer *p, ckpt__message *message);
+void status_on_usage(peer *p, ckpt__message *message);
+void status_advance(owner *o);
+const char *status_word(const owner *o);
+int64_t status_step(const owner *o);
+void view_on_dump(peer *p, ckpt__message *message);
+void view_on_trigger_change(peer *p, ckpt__message *message);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ckptd/registry/events.h"
+#include "ckptd/registry/dump.h"
 
 owner *owner_find(ckptd *daemon, const char *job)
 {
@@ -40,7 +40,7 @@ void owner_broadcast(owner *o, const ckpt__message *message)
 
 void owner_emit(owner *o, const char *kind, uint64_t seq, int64_t step, const char *text)
 {
-    events_emit(o->daemon, &(event){o->name, kind, seq, step, text});
+    events_emit(o->events, &(event){kind, seq, step, text});
 }
 
 void owner_log(owner *o, ckpt_log_level level, const char *format, ...)
@@ -119,6 +119,11 @@ static const struct {
     [CKPT_CMD_COUNT] = {requests_on_count, true},
     [CKPT_CMD_CAPTURE] = {saves_on_capture, true},
     [CKPT_CMD_WRITTEN] = {saves_on_written, true},
+    [CKPT_CMD_USAGE] = {status_on_usage, true},
+    [CKPT_CMD_STATUS] = {status_on_question},
+    [CKPT_CMD_ADD_TRIGGER] = {view_on_trigger_change},
+    [CKPT_CMD_REMOVE_TRIGGER] = {view_on_trigger_change},
+    ON_EACH_DUMP({view_on_dump}),
 };
 
 static void on_message(void *context, ckpt__message *message)
@@ -172,6 +177,8 @@ static void destroy(owner *o)
     }
     saves_clear(o);
     tenure_clear(o);
+    events_free(o->events);
+    free(o->record.snapshots);
     triggers_free(o->triggers);
     retention_free(o->retention);
     ckpt__message_clear(&o->first_join);
@@ -194,6 +201,7 @@ static bool has_no_more_use(const owner *o)
 void owner_advance(owner *o)
 {
     answer_attachments(o);
+    status_advance(o);
     if (o->tenure.state == OWNING) {
         resume_advance(o);
         upkeep_advance(o);
@@ -230,7 +238,8 @@ static owner *create(ckptd *daemon, const char *name)
     TAILQ_INIT(&o->saving.queue);
     LIST_INSERT_HEAD(&daemon->owners, o, link);
     daemon->jobs++;
-    if (!(o->name = strdup(name)) || !(o->alarm = alarm_new(daemon, on_alarm, o))) {
+    if (!(o->name = strdup(name)) || !(o->alarm = alarm_new(daemon, on_alarm, o)) ||
+        !(o->events = events_new(daemon, name, on_alarm, o))) {
         destroy(o);
         return NULL;
     }

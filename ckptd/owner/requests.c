@@ -26,7 +26,7 @@ static void move_waiting(owner *o, peer_wait from, peer_wait to)
             p->waits = to;
 }
 
-static ckpt__pulse combined_pulse(const owner *o)
+ckpt__pulse requests_pulse(const owner *o)
 {
     ckpt__pulse all = {.steps = UINT64_MAX};
     const peer *p;
@@ -43,7 +43,7 @@ static ckpt__pulse combined_pulse(const owner *o)
 
 void requests_report_progress(owner *o)
 {
-    ckpt__pulse pulse = combined_pulse(o);
+    ckpt__pulse pulse = requests_pulse(o);
     ckpt__progress progress = {.stage = "requested"};
     if (saves_has_round(o) && o->saving.committing)
         progress.stage = "committing";
@@ -61,8 +61,9 @@ void requests_on_pulse(peer *p, ckpt__message *message)
     p->pulse = message->pulse;
     if (p != o->seats[0].member || !o->resumed)
         return;
-    ckpt__pulse pulse = combined_pulse(o);
+    ckpt__pulse pulse = requests_pulse(o);
     triggers_observe(o->triggers, owner_clock(o), pulse.steps, pulse.bytes);
+    record_steps(&o->record, ckptd_now(o->daemon), ckptd_wall_time(), pulse.steps);
     if (saves_has_round(o))
         requests_report_progress(o);
 }
@@ -70,7 +71,7 @@ void requests_on_pulse(peer *p, ckpt__message *message)
 static void wish_for(owner *o, const ckpt__request *request)
 {
     if (!o->rounds.next.wanted && !o->ending)
-        owner_emit(o, "requested", 0, combined_pulse(o).step, request->reason);
+        owner_emit(o, "requested", 0, requests_pulse(o).step, request->reason);
     round_wish(&o->rounds, request);
 }
 

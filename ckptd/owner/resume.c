@@ -234,6 +234,7 @@ static void start_running(owner *o, bool after_finished_run)
     owner_emit(o, r->offer ? "restored" : "started", r->offer, r->step, NULL);
     o->resumed = true;
     triggers_start(o->triggers, owner_clock(o), r->step);
+    requests_keep_triggers(o);
     requests_publish(o, 0);
     pronounce(o, (ckpt__verdict){0});
 }

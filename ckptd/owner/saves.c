@@ -64,6 +64,7 @@ static void fail_save(owner *o, save *s, int rc, bool cancelled)
         o->rounds.spoiled = true;
     else if (is_rounds(o, s))
         requests_round_over(o, rc, 0);
+    o->record.failed_saves += !cancelled;
     owner_emit(o, "failed", 0, s->step, failure.text);
     remove_save(o, s);
 }
@@ -202,6 +203,8 @@ static void announce(owner *o, save *s)
     triggers_saved(o->triggers, owner_clock(o), s->step, s->stall,
                    ckptd_now(o->daemon) - s->started);
     requests_keep_triggers(o);
+    o->record.saves++;
+    o->record.stalled += s->stall;
     owner_emit(o, "committed", s->seq, s->step, info->reason);
     if (info->stop || info->final) {
         o->ending = o->concluded = true;

@@ -129,5 +129,6 @@ void upkeep_advance(owner *o)
 bool upkeep_at_rest(const owner *o)
 {
     const upkeep *u = &o->upkeep;
-    return !u->prune_due && !u->trash_due && !u->emptying.running && !o->disk.running;
+    return !u->prune_due && !u->trash_due && !u->emptying.running && !o->disk.running &&
+           events_at_rest(o->events);
 }

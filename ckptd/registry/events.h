@@ -1,19 +1,27 @@
-/* What happens to jobs, told by their owners. */
+/* What happens to a job, told by its owner to the subscribers and to the job's log. */
 #ifndef CKPTD_REGISTRY_EVENTS_H
 #define CKPTD_REGISTRY_EVENTS_H
 
 #include "ckptd/core/daemon.h"
 
 typedef struct {
-    const char *job;
-    /* "started", "restored", "requested", "captured", "committed", "failed", "pruned", "damaged",
-     * "rank lost", "stopped" or "finished" */
-    const char *kind;
-    uint64_t seq; /* or 0 */
+    const char *kind; /* from wire/events.h */
+    uint64_t seq;     /* or 0 */
     int64_t step;
     const char *text; /* or NULL */
 } event;
 
-void events_emit(ckptd *daemon, const event *e);
+typedef struct events events;
+
+/* `rested` is called whenever the log has caught up. NULL for lack of memory. */
+events *events_new(ckptd *daemon, const char *job, void (*rested)(void *context), void *context);
+
+/* Takes NULL. What is still to be logged will be. */
+void events_free(events *all);
+
+/* Never waits, and cannot fail: an event that is lost leaves a gap in the numbers. */
+void events_emit(events *all, const event *e);
+
+bool events_at_rest(const events *all);
 
 #endif

@@ -54,6 +54,12 @@ FIELDS(request, F(request.stop), F(request.suspend), F(request.nowait), F(reques
        F(request.reason), F(request.signal));
 FIELDS(progress, F(progress.stage), F(progress.done), F(progress.total));
 FIELDS(manage, F(manage.action), F(manage.seq));
+FIELDS(subscribe, F(subscribe.job), F(subscribe.name));
+FIELDS(usage, F(usage.ranks), F(usage.cores), F(usage.cpu_seconds), F(usage.cpu), F(usage.load),
+       F(usage.resident), F(usage.memory), F(usage.available));
+FIELDS(by_name, F(dump.name));
+FIELDS(from_id, F(dump.id));
+FIELDS(by_name_or_id, F(dump.name), F(dump.id));
 
 static const field *const bodies[CKPT__COMMAND_COUNT] = {
     [CKPT_CMD_HELLO] = hello,
@@ -91,6 +97,22 @@ static const field *const bodies[CKPT__COMMAND_COUNT] = {
     [CKPT_CMD_REQUEST] = request,
     [CKPT_CMD_PROGRESS] = progress,
     [CKPT_CMD_MANAGE] = manage,
+    [CKPT_CMD_SUBSCRIBE] = subscribe,
+    [CKPT_CMD_EVENT] = text,
+    [CKPT_CMD_EVENT_DONE] = nothing,
+    [CKPT_CMD_STATUS] = nothing,
+    [CKPT_CMD_ASK_USAGE] = nothing,
+    [CKPT_CMD_USAGE] = usage,
+    [CKPT_CMD_ADD_TRIGGER] = text,
+    [CKPT_CMD_REMOVE_TRIGGER] = text,
+    [CKPT_CMD_DUMP_ALL] = nothing,
+    [CKPT_CMD_DUMP_SEGMENTS] = by_name,
+    [CKPT_CMD_DUMP_SEGMENT_SIZE] = by_name,
+    [CKPT_CMD_DUMP_TRIGGERS] = from_id,
+    [CKPT_CMD_DUMP_SUBSCRIPTIONS] = from_id,
+    [CKPT_CMD_DUMP_TRIGGER] = by_name_or_id,
+    [CKPT_CMD_DUMP_SUBSCRIPTION] = by_name_or_id,
+    [CKPT_CMD_DUMP_CALLBACKS] = nothing,
 };
 /* clang-format on */
 

@@ -12,10 +12,15 @@
  *   a host    passes on its ranks' JOIN, VOTE, REQUEST and LEAVE, and a save's first CAPTURE
  *   an owner  CLOSE_GATE > COUNT, then PUBLISH                            a round
  *             WRITE > WRITTEN, then SAVED                                 a save
+ *             ASK_USAGE > USAGE                                           for a STATUS
  *
  *   a tool    ATTACH > RESULT, and now speaks to the job's owner, on whichever host
  *             REQUEST > PROGRESS... RESULT
- *             MANAGE > RESULT */
+ *             MANAGE > RESULT
+ *             STATUS, ADD_TRIGGER, REMOVE_TRIGGER > RESULT, whose text is JSON
+ *             DUMP_* > RESULT, likewise; without ATTACH, about all of this ckptd
+ *
+ *   a watcher SUBSCRIBE > RESULT; from then on ckptd sends EVENT > EVENT_DONE */
 #ifndef CKPT_WIRE_MESSAGE_H
 #define CKPT_WIRE_MESSAGE_H
 
@@ -230,10 +235,28 @@ typedef struct {
 } ckpt__manage;
 
 typedef struct {
+    const char *job, *name; /* either may be empty */
+} ckpt__subscribe;
+
+/* Of a launch's ranks on one host, and of that host. */
+typedef struct {
+    uint32_t ranks, cores;
+    double cpu_seconds, cpu, load; /* `cpu` is in cores, over each rank's life */
+    uint64_t resident, memory, available;
+} ckpt__usage;
+
+/* A DUMP message carries only what it selects by. */
+typedef struct {
+    const char *name;
+    uint64_t id;
+} ckpt__dump;
+
+typedef struct {
     uint32_t command;
     union {
         uint64_t number;  /* NEED and BUDGET: bytes of staging; COUNT: the most step calls */
-        const char *text; /* KEEP_TRIGGERS: rank 0 brings them to its next owner */
+        const char *text; /* EVENT, ADD_TRIGGER and REMOVE_TRIGGER; KEEP_TRIGGERS, which rank 0
+                             brings to its next owner */
         ckpt__hello hello;
         ckpt__result result;
         ckpt__join join;
@@ -255,6 +278,9 @@ typedef struct {
         ckpt__request request;
         ckpt__progress progress;
         ckpt__manage manage;
+        ckpt__subscribe subscribe;
+        ckpt__usage usage;
+        ckpt__dump dump;
     };
 } ckpt__message;
 

@@ -14,7 +14,11 @@
     X(unpin)           \
     X(trust)           \
     X(rm)              \
-    /* live jobs */
+    /* live jobs */    \
+    X(status)          \
+    X(watch)           \
+    X(trigger)         \
+    X(dump)
 /* clang-format on */
 
 #define DECLARE_SUBCOMMAND(name) extern const cli_command name##_command;

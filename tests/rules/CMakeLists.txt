@@ -1,0 +1,3 @@
+foreach(name retention triggers)
+  ckpt_test(${name} LIBRARIES ckptd_core ckpt_harness)
+endforeach()
