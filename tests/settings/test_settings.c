@@ -2,15 +2,11 @@
 #include <unistd.h>
 
 #include "libckpt/job/settings.h"
-#include "tests/support/harness.h"
+#include "tests/tools/tools.h"
 
 #define PLACEMENT(...) output(RUN_OK(__VA_ARGS__, "placement"))
 #define REFUSAL(...) errors(RUN_FAILS(__VA_ARGS__, "placement"))
 #define SLURM_STEP "SLURM_JOB_ID=7", "SLURM_STEP_ID=1", "SLURM_PROCID=2", "SLURM_STEP_NUM_TASKS=4"
-#define OPEN_MPI                                                                               \
-    "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "oob_tcp_if_include", \
-        "lo", "-n", "2"
-#define HYDRA "mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-n", "2"
 
 static void release(void *settings)
 {
@@ -150,5 +146,6 @@ TEST_MAIN(TEST(variables_override_options_unless_blank),
           TEST(a_deadline_joins_the_programs_triggers), TEST(every_spelling_of_a_store_is_one_path),
           TEST(a_wrong_variable_is_named), TEST(array_tasks_get_names_of_their_own),
           TEST(only_a_slurm_step_has_ranks), TEST(given_ranks_override_the_launcher),
-          TEST(real_launchers_name_each_launch_apart), TEST(the_innermost_launcher_wins),
-          TEST(open_mpi_ranks_read_forwarded_copies))
+          LOOPBACK_TEST(real_launchers_name_each_launch_apart),
+          LOOPBACK_TEST(the_innermost_launcher_wins),
+          LOOPBACK_TEST(open_mpi_ranks_read_forwarded_copies))

@@ -94,9 +94,11 @@ static void show_describes_regions_and_ls_finds_the_first_nans(void **state UNUS
     assert_int_equal(json_number_at(region_named(shown, "grid"), "nans"), 1);
     assert_int_equal(json_number_at(region_named(shown, "debit"), "max"), 50);
     assert_int_equal(json_array_size(json_object_get(region_named(shown, "probes"), "fields")), 2);
-    assert_int_equal(json_number_at(json_array_get(json_object_get(shown, "hosts"), 0), "ranks"), 1);
+    assert_int_equal(json_number_at(json_array_get(json_object_get(shown, "hosts"), 0), "ranks"),
+                     1);
     const char *lines = output(RUN_OK("ckpt", "show", "job"));
-    for (const char *const *part = WORDS("job@4", "8 x 16", ".position", "sample 80 nan"); *part; part++)
+    for (const char *const *part = WORDS("job@4", "8 x 16", ".position", "sample 80 nan"); *part;
+         part++)
         assert_contains(lines, *part);
     for (size_t i = 0; i < 4; i++)
         assert_int_equal(is_marked("job", i, "first_nans"), i == 1);
@@ -117,7 +119,8 @@ static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **state UNUSED)
 static void pins_hold_against_rm(void **state UNUSED)
 {
     RUN_OK(THREE_SNAPSHOTS);
-    assert_string_equal(output(RUN_OK("ckpt", "pin", "job@1", "job")), "pinned job@1\npinned job@3\n");
+    assert_string_equal(output(RUN_OK("ckpt", "pin", "job@1", "job")),
+                        "pinned job@1\npinned job@3\n");
     assert_contains(REFUSAL("ckpt", "rm", "job@1"), "pinned");
     assert_contains(REFUSAL("ckpt", "rm", "--all", "job"), "nothing was removed");
     assert_contains(REFUSAL("ckpt", "rm", "job"), "ambiguous");
@@ -138,8 +141,9 @@ static void in_an_array_task_a_name_means_the_tasks_job(void **state UNUSED)
     assert_string_equal(output(RUN_OK("ckpt-request", "job.4")), "job.4@2\n");
 }
 
-TEST_MAIN(TEST(every_command_has_help_and_a_version), TEST(bad_input_names_the_cause_and_the_way_on),
-          TEST(a_request_labels_reports_and_ends), TEST(a_request_suspends_a_job),
-          TEST(a_failed_save_fails_the_request), TEST(show_describes_regions_and_ls_finds_the_first_nans),
+TEST_MAIN(TEST(every_command_has_help_and_a_version),
+          TEST(bad_input_names_the_cause_and_the_way_on), TEST(a_request_labels_reports_and_ends),
+          TEST(a_request_suspends_a_job), TEST(a_failed_save_fails_the_request),
+          TEST(show_describes_regions_and_ls_finds_the_first_nans),
           TEST(ls_names_a_damaged_snapshot_and_lists_the_rest), TEST(pins_hold_against_rm),
           TEST(in_an_array_task_a_name_means_the_tasks_job))

@@ -12,7 +12,7 @@ static void a_chain_of_runs_ends_once_and_can_be_extended(void **state UNUSED)
     const char *result = straight_result("50");
     setenv("CKPT_TRIGGERS", "every 21 steps stop", 1);
     assert_contains(errors(RUN_STOPS(RESTART, "sample", "50")), "starting job fresh");
-    assert_contains(errors(RUN_STOPS(RESTART, "sample", "50")), "resuming from job@1, at step 21");
+    assert_contains(errors(RUN_STOPS(RESTART, "sample", "50")), "resumed job@1 at step 21");
     assert_contains(output(RUN_OK(RESTART, "sample", "50")), result);
     for (int i = 0; i < 2; i++) {
         process *late = RUN_OK(RESTART, "sample", "50");
@@ -30,8 +30,9 @@ static void the_recorded_command_runs_in_its_folder_with_no_shell(void **state U
     setenv("CKPT_TRIGGERS", "every 3 steps stop", 1);
     RUN_STOPS("CKPT_KEEP=7", RESTART, "sh", "-c", script, "sh", "it's", "", "$(touch x) *\n");
     const char *store = scratch_path(STORE);
-    assert_contains(output(RUN_STOPS("env", "-C", "elsewhere", "ckpt-restart", "--store", store, "job")),
-                    "<it's><><$(touch x) *\n><7>restored 3");
+    assert_contains(
+        output(RUN_STOPS("env", "-C", "elsewhere", "ckpt-restart", "--store", store, "job")),
+        "<it's><><$(touch x) *\n><7>restored 3");
     const char *line = output(RUN_OK("ckpt-restart", "--showme", "job"));
     assert_contains(output(RUN_OK("env", "-C", "elsewhere", "sh", "-c", line)), "restored 6");
     assert_false(file_exists("x"));
@@ -70,7 +71,8 @@ static void each_rank_may_have_its_own_wrapper(void **state UNUSED)
     send_signal(other, SIGTERM);
     expect_exit(first, STOPPED);
     expect_exit(other, STOPPED);
-    assert_contains(errors(RUN_FAILS("CKPT_RANK=0", "ckpt-restart", "--retries=1", "job")), "after --");
+    assert_contains(errors(RUN_FAILS("CKPT_RANK=0", "ckpt-restart", "--retries=1", "job")),
+                    "after --");
 }
 
 static void the_commands_status_is_passed_on(void **state UNUSED)
@@ -113,9 +115,11 @@ static void a_snapshot_that_crashes_the_program_is_passed_over(void **state UNUS
 static void a_program_that_always_fails_leaves_no_snapshot_suspect(void **state UNUSED)
 {
     RUN_OK(THREE_SNAPSHOTS);
-    process *refused = expect_exit(START("ckpt-restart", "--retries=2", "job", "--", "testjob", "--mesh=1"), 1);
+    process *refused =
+        expect_exit(START("ckpt-restart", "--retries=2", "job", "--", "testjob", "--mesh=1"), 1);
     assert_null(strstr(errors(refused), "SUSPECT"));
-    process *broken = RUN_FAILS("ckpt-restart", "--retries=2", "job", "--", "sh", "-c", "testjob --check; exit 3");
+    process *broken = RUN_FAILS("ckpt-restart", "--retries=2", "job", "--", "sh", "-c",
+                                "testjob --check; exit 3");
     assert_contains(errors(broken), "no longer suspect");
     assert_contains(output(RUN_OK("testjob", "--check")), "restored 30");
 }
@@ -129,18 +133,22 @@ static void a_deadline_is_met_with_no_signal(void **state UNUSED)
 
 static void the_store_can_be_copied_at_once(void **state UNUSED)
 {
-    RUN_OK("sh", "-c", "CKPT_TRIGGERS='step 5 stop' ckpt-restart job -- testjob --bytes=4000000; "
-                       "test $? = 85 && cp -a " STORE " copy");
+    RUN_OK("sh", "-c",
+           "CKPT_TRIGGERS='step 5 stop' ckpt-restart job -- testjob --bytes=4000000; "
+           "test $? = 85 && cp -a " STORE " copy");
     assert_contains(output(RUN_OK("ckpt", "ls")), "stopped");
     RUN_OK("diff", "-r", STORE, "copy");
-    assert_contains(output(RUN_OK("CKPT_STORE=copy", "testjob", "--bytes=4000000", "--check")), "restored 5");
+    assert_contains(output(RUN_OK("CKPT_STORE=copy", "testjob", "--bytes=4000000", "--check")),
+                    "restored 5");
 }
 
 TEST_MAIN(TEST(a_chain_of_runs_ends_once_and_can_be_extended),
           TEST(the_recorded_command_runs_in_its_folder_with_no_shell), TEST(info_runs_nothing),
-          TEST(a_command_that_others_could_have_planted_is_not_run), TEST(a_launcher_is_never_guessed),
-          TEST(each_rank_may_have_its_own_wrapper), TEST(the_commands_status_is_passed_on),
-          TEST(a_second_live_run_is_refused_and_harms_nothing), TEST(a_retry_resumes_and_is_fresh_only_once),
+          TEST(a_command_that_others_could_have_planted_is_not_run),
+          TEST(a_launcher_is_never_guessed), TEST(each_rank_may_have_its_own_wrapper),
+          TEST(the_commands_status_is_passed_on),
+          TEST(a_second_live_run_is_refused_and_harms_nothing),
+          TEST(a_retry_resumes_and_is_fresh_only_once),
           TEST(a_snapshot_that_crashes_the_program_is_passed_over),
           TEST(a_program_that_always_fails_leaves_no_snapshot_suspect),
           TEST(a_deadline_is_met_with_no_signal), TEST(the_store_can_be_copied_at_once))

@@ -39,7 +39,7 @@ static void a_program_that_cannot_be_tested_does_not_pass(void **state UNUSED)
 
 static void a_parallel_job_passes(void **state UNUSED)
 {
-    RUN_OK(SELFTEST("mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-n", "2", "testjob"));
+    RUN_OK(SELFTEST(HYDRA, "testjob"));
 }
 
 TEST_MAIN(TEST(a_sound_program_passes_and_nothing_is_left), TEST(a_swapped_buffer_is_named),

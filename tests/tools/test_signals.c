@@ -5,8 +5,6 @@
 #include "tests/tools/tools.h"
 
 #define RESTART "ckpt-restart", "--retries=2", "job", "--"
-#define OPEN_MPI "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "2"
-#define HYDRA "mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-n", "2"
 
 static pid_t find_one(const char *pattern)
 {
@@ -19,7 +17,8 @@ static void expect_one_stop(process *wrapper, int ranks, int64_t seq)
 {
     expect_exit(wrapper, STOPPED);
     assert_int_equal(newest("job", "seq"), seq);
-    assert_int_equal(occurrences(output(wrapper), text("stopped %d\n", (int)newest("job", "step"))), ranks);
+    assert_int_equal(occurrences(output(wrapper), text("stopped %d\n", (int)newest("job", "step"))),
+                     ranks);
     assert_null(strstr(errors(wrapper), "retry"));
 }
 
@@ -87,7 +86,8 @@ static void a_killed_wrapper_takes_its_command_along(void **state UNUSED)
 static void it_works_as_process_one(void **state UNUSED)
 {
     enter_namespaces(CLONE_NEWNS);
-    process *container = START_JOB("unshare", "--pid", "--fork", "--mount-proc", RESTART, "testjob");
+    process *container =
+        START_JOB("unshare", "--pid", "--fork", "--mount-proc", RESTART, "testjob");
     kill(find_one("ckpt-restart*"), SIGTERM);
     expect_one_stop(container, 1, 1);
     assert_contains(output(RUN_OK("testjob", "--check")), "restored");
@@ -96,7 +96,8 @@ static void it_works_as_process_one(void **state UNUSED)
 static void a_storm_of_signals_tears_no_snapshot(void **state UNUSED)
 {
     enum { SIGNALS = 1000 };
-    process *job = START_JOB("CKPT_KEEP=all", "CKPT_TRIGGERS=signal USR2", "sample", "1000000", "slow");
+    process *job =
+        START_JOB("CKPT_KEEP=all", "CKPT_TRIGGERS=signal USR2", "sample", "1000000", "slow");
     for (int i = 0; i < SIGNALS; i++) {
         send_signal(job, SIGUSR2);
         pause_for((double)random_below(400) / 1e6);
@@ -125,13 +126,21 @@ static void the_programs_own_handler_is_still_called(void **state UNUSED)
 
 static void settings_reach_open_mpis_other_hosts(void **state UNUSED)
 {
-    process *wrapper = start_on("login", "true");
-    (void)wrapper;
+    process *wrapper = once_resumed(start_on(
+        "alpha", "ckpt-restart --store elsewhere far -- mpirun.openmpi --allow-run-as-root -x PATH "
+                 "--mca plm_rsh_agent " SOURCE_DIR "/tests/parallel/on-host --bind-to none "
+                 "-H alpha,beta -n 2 sh -c 'test $(hostname) = alpha || unset CKPT_STORE CKPT_JOB; "
+                 "exec testjob'"));
+    kill(find_one("ckpt-restart *"), SIGTERM);
+    expect_exit(wrapper, STOPPED);
+    setenv("CKPT_STORE", "elsewhere", 1);
+    assert_int_equal(newest("far", "ranks"), 2);
 }
 
 TEST_MAIN(LOOPBACK_TEST(to_the_wrapper_to_a_rank_or_to_all_twice),
           LOOPBACK_TEST(a_slow_save_commits_before_the_launcher_hears),
           TEST(a_stop_outlives_a_killed_daemon), TEST(a_job_that_has_not_opened_is_just_ended),
           TEST(a_killed_wrapper_takes_its_command_along), TEST(it_works_as_process_one),
-          TEST(a_storm_of_signals_tears_no_snapshot), TEST(the_programs_own_handler_is_still_called),
+          TEST(a_storm_of_signals_tears_no_snapshot),
+          TEST(the_programs_own_handler_is_still_called),
           CLUSTER_TEST(settings_reach_open_mpis_other_hosts))

@@ -6,6 +6,9 @@
 
 enum { STOPPED = 85 };
 
+#define OPEN_MPI "mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "2"
+#define HYDRA "mpiexec.hydra", "-n", "2"
+
 #define RUN_STOPS(...) expect_exit(START(__VA_ARGS__), STOPPED)
 #define START_JOB(...) once_resumed(START(__VA_ARGS__))
 

@@ -28,7 +28,7 @@ static int check_all_removable(const target *aim)
 {
     store_holder holder = {0};
     int rc = store_holder_read(aim->job, &holder);
-    if (rc == CKPT_OK && holder.held && holder.local && holder.session)
+    if (rc == CKPT_OK && holder.held && holder.local && *holder.description)
         rc = ckpt__fail(CKPT_EBUSY, "%s is running; stop it first with 'ckpt-request --term %s'",
                         aim->name, aim->name);
     store_holder_clear(&holder);

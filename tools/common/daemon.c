@@ -23,7 +23,7 @@ static bool is_held_for_tool(const store_job *job)
 {
     store_holder holder = {0};
     bool held = store_holder_read(job, &holder) == CKPT_OK && holder.held && holder.local &&
-                !holder.session && !*holder.launch;
+                !*holder.description && !*holder.launch;
     store_holder_clear(&holder);
     return held;
 }

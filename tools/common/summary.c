@@ -25,7 +25,7 @@ const store_snapshot *summary_resume_point(const store_catalog *catalog,
 
 const char *summary_state(const store_catalog *catalog, const store_holder *holder)
 {
-    if (holder->held)
+    if (holder->held && *holder->description)
         return holder->local ? "running" : "held";
     if (store_catalog_finished(catalog))
         return "finished";

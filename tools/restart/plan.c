@@ -17,7 +17,7 @@
 /* A recorded command gets these back, unless they are set now: a resume that fell back to the
  * default CKPT_KEEP would prune what the user meant to keep. */
 static const char *const restored_variables[] = {"CKPT_KEEP", "CKPT_EVERY", "CKPT_STAGING",
-                                                 "OMP_NUM_THREADS", "LD_LIBRARY_PATH"};
+                                                 "OMP_NUM_THREADS"};
 
 static int name_job(plan *work, const char *name)
 {

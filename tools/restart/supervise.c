@@ -45,23 +45,10 @@ static int export_deadline(const plan *work)
     return environment_set("CKPT_DEADLINE", "@%" PRIu64, end);
 }
 
-static void announce(const supervisor *self, const store_snapshot *start)
-{
-    const plan *work = self->work;
-    if (start)
-        cli_say(work->line, "%s %s@%" PRIu64 ", at step %" PRId64,
-                work->seq ? "going back to" : "resuming from", work->job, start->info.seq,
-                start->info.step);
-    else if (work->fresh || !store_catalog_next(&self->seen->catalog, NULL))
-        cli_say(work->line, "starting %s fresh%s", work->job,
-                work->fresh ? "" : ": it has no snapshot yet");
-}
-
 static int launch_once(supervisor *self)
 {
     const store_snapshot *start = plan_start(self->work, self->seen);
     uint64_t seq = start ? start->info.seq : 0;
-    announce(self, start);
     int rc = launch_run(self->work, &self->heard, -1, self->seen, &self->report);
     if (rc != CKPT_OK)
         return rc;
