@@ -161,7 +161,7 @@ static int check_operands(const cli *line)
     const cli_command *command = line->command;
     if (line->count < (size_t)command->least)
         return cli_misuse(line, "an operand is missing");
-    if (command->most != CLI_ANY && line->count > (size_t)command->most)
+    if (line->operands && command->most != CLI_ANY && line->count > (size_t)command->most)
         return cli_misuse(line, "unexpected operand '%s'%s", line->operands[command->most],
                           command->runs_command ? "; put -- before the command" : "");
     if (line->words && !line->words[0])

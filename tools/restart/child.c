@@ -15,8 +15,12 @@
 
 enum { CANNOT_RUN = 126, NOT_FOUND = 127, BY_SIGNAL = 128 };
 
-/* USR2 and XCPU are the warnings of LSF and Grid Engine. */
 static const int watched[] = {SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGINT, SIGHUP, SIGTSTP, SIGCHLD};
+
+bool signal_is_warning(int signal)
+{
+    return signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGXCPU;
+}
 
 int signals_open(signals *heard)
 {
@@ -71,7 +75,7 @@ void signals_wait(signals *heard, child *process, int other, double seconds)
             reap(process);
         else if (number == SIGTSTP)
             suspend_with(process);
-        else if (!heard->stop)
+        else if (!heard->stop || signal_is_warning(heard->stop))
             heard->stop = number;
         heard->interrupts += number == SIGINT && info.ssi_code == SI_KERNEL;
     }

@@ -9,11 +9,14 @@
 /* Signals are blocked and read from a descriptor, which also works as PID 1. */
 typedef struct {
     int descriptor;
-    int stop;       /* the first signal that asked for a stop, or 0 */
+    int stop;       /* the most urgent signal that has asked for a stop, or 0 */
     int interrupts; /* how often Ctrl-C was pressed */
 } signals;
 
 int signals_open(signals *heard);
+
+/* Whether it only says that the end is near. */
+bool signal_is_warning(int signal);
 
 /* The command leads a process group of its own, so that a signal to ckpt-restart's group does not
  * reach a launcher before the save. That group is killed if ckpt-restart is. */

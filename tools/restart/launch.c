@@ -43,6 +43,8 @@ typedef struct {
     double ended_at; /* the command's, or 0 */
     ckpt__link *link;
     int failed_saves;
+    bool opened;   /* the job has been seen open */
+    bool orphaned; /* its ranks outlived the command */
     survey seen;
     uint64_t epoch_before, beat;
     double beat_at;
@@ -89,6 +91,19 @@ static void terminate(launch *self, const char *why)
     enter(self, TERMINATED);
 }
 
+/* What follows a finished run would never be run again, so a mere warning does not cut it short. */
+static void end_lingering(launch *self, const char *why)
+{
+    if (signal_is_warning(self->heard->stop) &&
+        survey_read(self->work->store, self->work->job, &self->seen) == CKPT_OK &&
+        store_catalog_finished(&self->seen.catalog)) {
+        self->heard->stop = 0;
+        enter(self, RUNNING);
+    } else {
+        terminate(self, why);
+    }
+}
+
 static void kill_command(launch *self)
 {
     cli_say(self->work->line, "sending %s SIGKILL", self->work->job);
@@ -106,6 +121,7 @@ static int send_request(launch *self)
 static void seek_owner(launch *self)
 {
     bool held = holds_job(self);
+    self->opened |= is_ours(self, &self->seen.holder);
     if (held && send_request(self) == CKPT_OK) {
         enter(self, SAVING);
         return;
@@ -113,10 +129,10 @@ static void seek_owner(launch *self)
     if (self->link)
         ckpt__link_close(self->link);
     self->link = NULL;
-    if (!is_ours(self, &self->seen.holder) && has_lasted(self, TIME_TO_OPEN))
+    if (!self->opened && has_lasted(self, TIME_TO_OPEN))
         terminate(self, "has not opened its job yet, so there is nothing to save");
     else if (has_lasted(self, TIME_TO_REJOIN))
-        terminate(self, held ? "cannot be reached through ckptd" : "has closed its job");
+        end_lingering(self, held ? "cannot be reached through ckptd" : "has closed its job");
 }
 
 static void read_answer(launch *self)
@@ -141,6 +157,7 @@ static void read_answer(launch *self)
 static void begin_stop(launch *self)
 {
     int signal = self->heard->stop;
+    self->orphaned = !signal;
     if (signal)
         cli_say(self->work->line, "got SIG%s: saving and stopping %s%s", sigabbrev_np(signal),
                 self->work->job, self->heard->interrupts ? " (Ctrl-C again kills it)" : "");
@@ -154,7 +171,8 @@ static void begin_stop(launch *self)
 
 static void advance(launch *self)
 {
-    bool outlived = self->ended_at > 0 && cli_now() - self->ended_at > TIME_TO_RELEASE;
+    bool outlived = self->ended_at > 0 && cli_now() - self->ended_at > TIME_TO_RELEASE &&
+                    *self->seen.holder.description;
     bool overdue = self->phase == TERMINATED && has_lasted(self, TIME_TO_DIE);
     if (overdue || (self->heard->interrupts > 1 && self->phase != KILLED))
         kill_command(self);
@@ -165,7 +183,7 @@ static void advance(launch *self)
     else if (self->phase == SAVING && daemon_has_message(self->link, 0))
         read_answer(self);
     else if (self->phase == LEAVING && has_lasted(self, TIME_TO_EXIT))
-        terminate(self, "has saved, but not ended");
+        end_lingering(self, "has saved, but not ended");
 }
 
 static bool owner_is_silent(launch *self)
@@ -209,7 +227,7 @@ static launch_end classify(const launch *self, const store_snapshot *own)
 {
     if (own && own->info.final)
         return LAUNCH_FINISHED;
-    if (own && own->info.stop)
+    if (own && own->info.stop && !(self->orphaned && self->process.status))
         return LAUNCH_STOPPED;
     if (self->heard->stop)
         return LAUNCH_INTERRUPTED;

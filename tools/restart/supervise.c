@@ -67,7 +67,8 @@ static void pause_before_retry(supervisor *self)
             self->work->job, self->report.status, ++self->retried, self->retries,
             ckpt__format_duration(self->pause, text));
     double end = cli_now() + self->pause;
-    for (double left = self->pause; left > 0 && !self->heard.stop; left = end - cli_now())
+    double left;
+    while (!self->heard.stop && (left = end - cli_now()) > 0)
         signals_wait(&self->heard, NULL, -1, left);
     self->pause = 2 * self->pause < LONGEST_PAUSE ? 2 * self->pause : LONGEST_PAUSE;
     if (self->heard.stop)
