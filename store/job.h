@@ -74,9 +74,10 @@ typedef struct {
     /* The current run is every snapshot from `run_start` on. A rewind starts a run whose `origin`
      * is the snapshot that it continues; otherwise that is 0. */
     uint64_t run, run_start, origin;
-    uint64_t next_seq;
     char *once;    /* the token that began this run; never NULL */
     char *problem; /* damage to the job's own records that was worked around, or NULL */
+    uint64_t next_seq;
+    uint64_t generation, recorded_next_seq; /* of the job's record on disk */
 } store_catalog;
 
 int store_catalog_read(const store_job *job, store_catalog *catalog);

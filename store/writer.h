@@ -8,9 +8,9 @@
 typedef struct {
     uint64_t epoch, save; /* with `part`, unique in the job: they name the files */
     uint32_t part;
-    bool embedded;   /* the owner's own part, which goes inside the snapshot's file */
-    uint64_t base;   /* whose chunks may be referenced, or 0; a damaged one is passed over */
-    uint64_t newest; /* where carried entries come from, or 0 */
+    bool embedded;       /* the owner's own part, which goes inside the snapshot's file */
+    uint64_t base;       /* whose chunks may be referenced, or 0; a damaged one is passed over */
+    uint64_t newest;     /* where carried entries come from, or 0 */
     bool self_contained; /* with `embedded`: every chunk goes inside the snapshot's file too */
 } store_save;
 

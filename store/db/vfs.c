@@ -1,0 +1,246 @@
+#include "store/db/vfs.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+enum { RUN_MAX = 120 << 10 }; /* small enough for malloc to reuse, rather than map afresh */
+
+typedef struct {
+    sqlite3_file base;
+    store_channel *channel; /* NULL while SQLite opens it: the file then looks empty */
+    bool writable;
+} vfs_file;
+
+static store_channel *channel_of(sqlite3_file *file)
+{
+    return ((vfs_file *)file)->channel;
+}
+
+static int write_run(store_channel *channel)
+{
+    size_t bytes = channel->run_bytes;
+    channel->run_bytes = 0;
+    return store_write_fully(channel->fd, channel->run, bytes, channel->run_offset);
+}
+
+static int gather(store_channel *channel, const void *data, size_t bytes, uint64_t offset)
+{
+    if (!channel->run && !(channel->run = malloc(RUN_MAX)))
+        return -ENOMEM;
+    if (offset != channel->run_offset + channel->run_bytes ||
+        channel->run_bytes + bytes > RUN_MAX) {
+        int error = write_run(channel);
+        if (error)
+            return error;
+        channel->run_offset = offset;
+    }
+    memcpy(channel->run + channel->run_bytes, data, bytes);
+    channel->run_bytes += bytes;
+    return 0;
+}
+
+int store_channel_flush(store_channel *channel)
+{
+    return channel->spool ? store_spool_flush(channel->spool, channel->size) : write_run(channel);
+}
+
+int store_channel_close(store_channel *channel)
+{
+    store_spool_free(channel->spool);
+    free(channel->run);
+    int error = channel->fd >= 0 ? store_disk_close(channel->fd) : 0;
+    *channel = (store_channel){.fd = -1};
+    return error;
+}
+
+static const unsigned char *pin(const store_channel *channel, uint64_t offset, size_t bytes)
+{
+    return channel->ahead ? store_ahead_pin(channel->ahead, channel->pack, offset, bytes) : NULL;
+}
+
+static ssize_t read_channel(store_channel *channel, void *data, size_t bytes, uint64_t offset)
+{
+    const unsigned char *ready = pin(channel, offset, bytes);
+    if (ready) {
+        memcpy(data, ready, bytes);
+        store_ahead_unpin(channel->ahead, ready);
+        return (ssize_t)bytes;
+    }
+    int error =
+        channel->spool ? store_spool_read(channel->spool, data, bytes, offset) : write_run(channel);
+    if (error)
+        return error;
+    return channel->spool ? (ssize_t)bytes : store_read_fully(channel->fd, data, bytes, offset);
+}
+
+static int file_read(sqlite3_file *file, void *data, int bytes, sqlite3_int64 offset)
+{
+    store_channel *channel = channel_of(file);
+    ssize_t got = 0;
+    if (channel && (uint64_t)offset < channel->size)
+        got = read_channel(channel, data, (size_t)bytes, (uint64_t)offset);
+    if (got < 0) {
+        channel->error = (int)got;
+        return SQLITE_IOERR_READ;
+    }
+    memset((char *)data + got, 0, (size_t)(bytes - got));
+    return got < bytes ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
+}
+
+static int file_write(sqlite3_file *file, const void *data, int bytes, sqlite3_int64 offset)
+{
+    store_channel *channel = channel_of(file);
+    int error = channel->spool ? store_spool_write(channel->spool, data, (uint64_t)offset)
+                               : gather(channel, data, (size_t)bytes, (uint64_t)offset);
+    channel->size = MAX(channel->size, (uint64_t)(offset + bytes));
+    if (error)
+        channel->error = error;
+    return error ? SQLITE_IOERR_WRITE : SQLITE_OK;
+}
+
+/* Lends SQLite a page that was read ahead, which spares a copy. Only overflow pages, whose first
+ * byte is 0, are lent: SQLite returns those at once, and parses nothing in them. */
+static int file_fetch(sqlite3_file *file, sqlite3_int64 offset, int bytes, void **page)
+{
+    const store_channel *channel = channel_of(file);
+    const unsigned char *ready = pin(channel, (uint64_t)offset, (size_t)bytes);
+    if (ready && ready[0]) {
+        store_ahead_unpin(channel->ahead, ready);
+        ready = NULL;
+    }
+    *page = (void *)ready;
+    return SQLITE_OK;
+}
+
+static int file_unfetch(sqlite3_file *file, sqlite3_int64 offset, void *page)
+{
+    (void)offset;
+    if (page)
+        store_ahead_unpin(channel_of(file)->ahead, page);
+    return SQLITE_OK;
+}
+
+static int file_size(sqlite3_file *file, sqlite3_int64 *size)
+{
+    *size = channel_of(file) ? (sqlite3_int64)channel_of(file)->size : 0;
+    return SQLITE_OK;
+}
+
+static int file_traits(sqlite3_file *file)
+{
+    return ((vfs_file *)file)->writable ? SQLITE_IOCAP_POWERSAFE_OVERWRITE : SQLITE_IOCAP_IMMUTABLE;
+}
+
+/* The rest of SQLite's interface has nothing to do here. */
+
+static int file_nothing(sqlite3_file *file)
+{
+    (void)file;
+    return SQLITE_OK;
+}
+
+static int file_ignore(sqlite3_file *file, int level)
+{
+    (void)file, (void)level;
+    return SQLITE_OK;
+}
+
+static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
+{
+    (void)file, (void)size;
+    return SQLITE_IOERR_TRUNCATE;
+}
+
+static int file_reserved(sqlite3_file *file, int *reserved)
+{
+    (void)file;
+    *reserved = 0;
+    return SQLITE_OK;
+}
+
+static int file_control(sqlite3_file *file, int operation, void *argument)
+{
+    (void)file, (void)operation, (void)argument;
+    return SQLITE_NOTFOUND;
+}
+
+static const sqlite3_io_methods methods = {
+    .iVersion = 3,
+    .xClose = file_nothing,
+    .xRead = file_read,
+    .xWrite = file_write,
+    .xTruncate = file_truncate,
+    .xSync = file_ignore,
+    .xFileSize = file_size,
+    .xLock = file_ignore,
+    .xUnlock = file_ignore,
+    .xCheckReservedLock = file_reserved,
+    .xFileControl = file_control,
+    .xSectorSize = file_nothing,
+    .xDeviceCharacteristics = file_traits,
+    .xFetch = file_fetch,
+    .xUnfetch = file_unfetch,
+};
+
+static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *granted)
+{
+    (void)vfs, (void)name;
+    bool main_file = flags & SQLITE_OPEN_MAIN_DB;
+    *(vfs_file *)file = (vfs_file){.base.pMethods = main_file ? &methods : NULL,
+                                   .writable = flags & SQLITE_OPEN_READWRITE};
+    if (granted)
+        *granted = flags;
+    return main_file ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync)
+{
+    (void)vfs, (void)name, (void)sync;
+    return SQLITE_OK;
+}
+
+static int vfs_access(sqlite3_vfs *vfs, const char *name, int flags, int *found)
+{
+    (void)vfs, (void)name, (void)flags;
+    *found = 0;
+    return SQLITE_OK;
+}
+
+static int vfs_path(sqlite3_vfs *vfs, const char *name, int room, char *path)
+{
+    (void)vfs;
+    snprintf(path, (size_t)room, "%s", name);
+    return SQLITE_OK;
+}
+
+/* SQLite finds a VFS only in its own list. This one is filled once and never changes. */
+static sqlite3_vfs store_vfs;
+
+static void register_vfs(void)
+{
+    const sqlite3_vfs *standard = sqlite3_vfs_find(NULL);
+    if (!standard)
+        return;
+    store_vfs = *standard;
+    store_vfs.zName = "ckpt";
+    store_vfs.szOsFile = sizeof(vfs_file);
+    store_vfs.xOpen = vfs_open;
+    store_vfs.xDelete = vfs_delete;
+    store_vfs.xAccess = vfs_access;
+    store_vfs.xFullPathname = vfs_path;
+    sqlite3_vfs_register(&store_vfs, 0);
+}
+
+int store_vfs_connect(store_channel *channel, bool writable, sqlite3 **connection)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_vfs);
+    int flags = (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX;
+    int code = sqlite3_open_v2("channel", connection, flags | SQLITE_OPEN_PRIVATECACHE, "ckpt");
+    vfs_file *file = NULL;
+    if (code == SQLITE_OK)
+        code = sqlite3_file_control(*connection, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (file)
+        file->channel = channel;
+    return code;
+}

@@ -1,0 +1,96 @@
+#include "store/io/queue.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void store_queue_init(store_queue *queue)
+{
+    *queue = (store_queue){.lock = PTHREAD_MUTEX_INITIALIZER,
+                           .work = PTHREAD_COND_INITIALIZER,
+                           .done = PTHREAD_COND_INITIALIZER};
+}
+
+/* Called and returns with the lock held. */
+static void run_first(store_queue *queue)
+{
+    store_task *task = queue->first;
+    queue->first = task->next;
+    pthread_mutex_unlock(&queue->lock);
+    task->run(task);
+    pthread_mutex_lock(&queue->lock);
+    task->busy = false;
+    queue->busy_count--;
+    pthread_cond_broadcast(&queue->done);
+}
+
+static void *serve(void *context)
+{
+    store_queue *queue = context;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->first || !queue->closing) {
+        if (queue->first)
+            run_first(queue);
+        else
+            pthread_cond_wait(&queue->work, &queue->lock);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
+void store_queue_destroy(store_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->closing = true;
+    pthread_cond_broadcast(&queue->work);
+    pthread_mutex_unlock(&queue->lock);
+    for (size_t i = 0; i < queue->thread_count; i++)
+        pthread_join(queue->threads[i], NULL);
+}
+
+void store_queue_submit(store_queue *queue, store_task *task)
+{
+    pthread_mutex_lock(&queue->lock);
+    task->busy = true;
+    task->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = task;
+    queue->last = task;
+    if (++queue->busy_count > queue->thread_count && queue->thread_count < STORE_QUEUE_THREADS &&
+        !pthread_create(&queue->threads[queue->thread_count], NULL, serve, queue))
+        queue->thread_count++;
+    if (!queue->thread_count)
+        run_first(queue);
+    pthread_mutex_unlock(&queue->lock);
+    pthread_cond_signal(&queue->work);
+}
+
+void store_queue_wait(store_queue *queue, const store_task *task)
+{
+    if (!task->busy)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    while (task->busy)
+        pthread_cond_wait(&queue->done, &queue->lock);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+unsigned char *store_io_memory(size_t bytes)
+{
+    unsigned char *wide =
+        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED)
+        return NULL;
+    size_t before = -(uintptr_t)wide % HUGE_PAGE;
+    if (before)
+        munmap(wide, before);
+    munmap(wide + before + bytes, HUGE_PAGE - before);
+    madvise(wide + before, bytes, MADV_HUGEPAGE);
+    return wide + before;
+}
+
+void store_io_memory_free(unsigned char *memory, size_t bytes)
+{
+    if (memory)
+        munmap(memory, bytes);
+}

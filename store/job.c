@@ -1,0 +1,105 @@
+#include "libckpt/data/buffer.h"
+#include "libckpt/data/units.h"
+#include "store/own/work.h"
+
+#include <errno.h>
+
+static int open_store(const char *path, store_folder *store)
+{
+    int rc = store_folder_open(NULL, path, store);
+    if (rc == CKPT_ENOENT)
+        return ckpt__fail(rc, "there is no store at %s; name one with --store or CKPT_STORE", path);
+    return rc;
+}
+
+static int create_folder(const store_folder *store, const char *name)
+{
+    int error = store_disk_mkdir(store->fd, name);
+    if (error && error != -EEXIST)
+        return store_io_error(store, name, "create", error);
+    /* Also when it exists: whoever made it may have been killed before this sync. */
+    return store_folder_sync(store);
+}
+
+int store_job_open(const char *path, const char *name, bool create, store_job **job)
+{
+    store_folder store, folder;
+    *job = NULL;
+    int rc = ckpt__check_job_name(name);
+    if (rc < 0 || (rc = open_store(path, &store)) < 0)
+        return rc;
+    if (create)
+        rc = create_folder(&store, name);
+    if (rc >= 0 && (rc = store_folder_open(&store, name, &folder)) == CKPT_ENOENT)
+        ckpt__set_error(0, "there is no job \"%s\" in %s; `ckpt ls` lists the jobs", name, path);
+    store_folder_close(&store);
+    if (rc < 0)
+        return rc;
+    if (!(*job = calloc(1, sizeof **job))) {
+        store_folder_close(&folder);
+        return ckpt__no_memory();
+    }
+    (*job)->folder = folder;
+    return CKPT_OK;
+}
+
+void store_job_close(store_job *job)
+{
+    if (job)
+        store_folder_close(&job->folder);
+    free(job);
+}
+
+typedef struct {
+    store_folder store;
+    char **names;
+    size_t count;
+} job_list;
+
+static int add_job(void *context, const char *name)
+{
+    job_list *list = context;
+    if (ckpt__check_job_name(name) < 0 || !strcmp(name, "lost+found"))
+        return CKPT_OK;
+    struct stat status;
+    int error = store_disk_stat(list->store.fd, name, &status);
+    if (error && error != -ENOENT)
+        return store_io_error(&list->store, name, "examine", error);
+    if (error || !S_ISDIR(status.st_mode))
+        return CKPT_OK;
+    int rc = store_grow(&list->names, list->count, sizeof *list->names);
+    return rc < 0 ? rc : store_copy_text(name, &list->names[list->count++]);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+int store_list_jobs(const char *store, char ***names, size_t *count)
+{
+    job_list list = {0};
+    int rc = open_store(store, &list.store);
+    if (rc >= 0)
+        rc = store_folder_list(&list.store, add_job, &list);
+    store_folder_close(&list.store);
+    while (rc < 0 && list.count)
+        free(list.names[--list.count]);
+    if (list.count)
+        qsort(list.names, list.count, sizeof *list.names, compare_names);
+    else
+        free(list.names);
+    *names = list.count ? list.names : NULL;
+    *count = list.count;
+    return rc;
+}
+
+int store_job_key(const store_job *job, uint8_t key[STORE_KEY_BYTES])
+{
+    ckpt_buffer content = {0};
+    int rc = store_sealed_read(&job->folder, STORE_KEY_NAME, &content);
+    if (rc >= 0 && ckpt_unpack_exact(&content, key, STORE_KEY_BYTES, CKPT_BYTE) < 0)
+        rc = store_damaged(&job->folder, STORE_KEY_NAME, "it holds no key");
+    ckpt__buffer_destroy(&content);
+    return rc;
+}
