@@ -7,7 +7,7 @@ enum { RUN_MAX = 120 << 10 }; /* small enough for malloc to reuse, rather than m
 
 typedef struct {
     sqlite3_file base;
-    store_channel *channel; /* NULL while SQLite opens it: the file then looks empty */
+    store_channel *channel;
     bool writable;
 } vfs_file;
 
@@ -77,7 +77,7 @@ static int file_read(sqlite3_file *file, void *data, int bytes, sqlite3_int64 of
 {
     store_channel *channel = channel_of(file);
     ssize_t got = 0;
-    if (channel && (uint64_t)offset < channel->size)
+    if ((uint64_t)offset < channel->size)
         got = read_channel(channel, data, (size_t)bytes, (uint64_t)offset);
     if (got < 0) {
         channel->error = (int)got;
@@ -122,7 +122,7 @@ static int file_unfetch(sqlite3_file *file, sqlite3_int64 offset, void *page)
 
 static int file_size(sqlite3_file *file, sqlite3_int64 *size)
 {
-    *size = channel_of(file) ? (sqlite3_int64)channel_of(file)->size : 0;
+    *size = (sqlite3_int64)channel_of(file)->size;
     return SQLITE_OK;
 }
 
@@ -182,11 +182,14 @@ static const sqlite3_io_methods methods = {
     .xUnfetch = file_unfetch,
 };
 
+/* A file's name is its channel's address: SQLite measures an immutable file only as it opens it. */
 static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *granted)
 {
-    (void)vfs, (void)name;
-    bool main_file = flags & SQLITE_OPEN_MAIN_DB;
+    (void)vfs;
+    void *channel = NULL;
+    bool main_file = (flags & SQLITE_OPEN_MAIN_DB) && sscanf(name, "%p", &channel) == 1;
     *(vfs_file *)file = (vfs_file){.base.pMethods = main_file ? &methods : NULL,
+                                   .channel = channel,
                                    .writable = flags & SQLITE_OPEN_READWRITE};
     if (granted)
         *granted = flags;
@@ -236,11 +239,7 @@ int store_vfs_connect(store_channel *channel, bool writable, sqlite3 **connectio
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_vfs);
     int flags = (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX;
-    int code = sqlite3_open_v2("channel", connection, flags | SQLITE_OPEN_PRIVATECACHE, "ckpt");
-    vfs_file *file = NULL;
-    if (code == SQLITE_OK)
-        code = sqlite3_file_control(*connection, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (file)
-        file->channel = channel;
-    return code;
+    char name[32];
+    snprintf(name, sizeof name, "%p", (void *)channel);
+    return sqlite3_open_v2(name, connection, flags | SQLITE_OPEN_PRIVATECACHE, "ckpt");
 }
