@@ -74,9 +74,8 @@ static int check_names(const ckpt_type *stored, const ckpt_type *mine)
 
 static int adapt_field(const ckpt_field *stored, const ckpt_field *mine, ckpt_field *view)
 {
-    ckpt__form theirs = ckpt__type_form(stored->type), ours = ckpt__type_form(mine->type);
-    theirs.count *= stored->count;
-    ours.count *= mine->count;
+    ckpt__form theirs = ckpt__array_form(stored->type, stored->count);
+    ckpt__form ours = ckpt__array_form(mine->type, mine->count);
     *view = (ckpt_field){mine->name, mine->offset, mine->count, NULL};
     int rc = theirs.count == ours.count ? ckpt__type_adapt(stored->type, mine->type, &view->type)
                                         : mismatch(theirs, ours);

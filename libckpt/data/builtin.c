@@ -54,9 +54,10 @@ _Static_assert(sizeof(struct timeval) == 16 && sizeof(time_t) == 8 && sizeof(pid
     .extent = (bytes), .end = (bytes), .alignment = (align),                         \
     .signature = (const unsigned char[]){number}, .signature_size = 1
 
-#define FLAT(number, text, class, bytes, align)                                              \
-    COMMON(number, text, class, bytes, align), .size = (bytes), .flat = true, .dense = true, \
-                                               .plan = {.size = (bytes), .runs = (bytes) > 0}
+#define FLAT(number, text, class, bytes, align)       \
+    COMMON(number, text, class, bytes, align),        \
+        .size = (bytes), .flat = true, .dense = true, \
+        .plan = {.size = (bytes), .runs = (class) != CKPT__CLASS_NULL}
 
 #define SCALAR(number, text, class, c_type, same)                                          \
     [number] = {FLAT(number, text, CKPT__CLASS_##class, sizeof(c_type), _Alignof(c_type)), \
@@ -64,7 +65,7 @@ _Static_assert(sizeof(struct timeval) == 16 && sizeof(time_t) == 8 && sizeof(pid
 
 #define RECORD(number, text, c_type, list)                                                \
     [number] = {FLAT(number, text, CKPT__CLASS_STRUCT, sizeof(c_type), _Alignof(c_type)), \
-                .fields = (list), .nfields = CKPT__COUNT(list)}
+                .fields = (list), .nmembers = CKPT__COUNT(list)}
 
 #define OWNER(number, text, c_type, table)                                                    \
     [number] = {COMMON(number, text, CKPT__CLASS_VARIABLE, sizeof(c_type), _Alignof(c_type)), \

@@ -165,18 +165,23 @@ int ckpt_type_envelope(const ckpt_type *type, ckpt_envelope *envelope)
     return rc;
 }
 
+static bool lacks_room(const void *array, size_t room, size_t needed)
+{
+    return needed != 0 && (!array || room < needed);
+}
+
 int ckpt_type_contents(const ckpt_type *type, int64_t *numbers, size_t number_room,
                        const ckpt_type **types, size_t type_room, const char **names,
                        size_t name_room)
 {
-    ckpt_envelope n;
-    int rc = ckpt_type_envelope(type, &n);
+    int rc = ckpt__type_check(type);
     if (rc < 0)
         return rc;
+    ckpt_envelope n = ckpt__node(type)->recipe.envelope;
     if (n.combiner == CKPT_COMBINER_BUILTIN)
         return ckpt__fail(CKPT_EINVAL, "%s is built in, and has no contents", ckpt_type_name(type));
-    if ((numbers ? number_room : 0) < n.numbers || (types ? type_room : 0) < n.types ||
-        (names ? name_room : 0) < n.names)
+    if (lacks_room(numbers, number_room, n.numbers) || lacks_room(types, type_room, n.types) ||
+        lacks_room(names, name_room, n.names))
         return ckpt__fail(CKPT_ESPACE,
                           "the contents need room for %zu numbers, %zu types and %zu names",
                           n.numbers, n.types, n.names);

@@ -62,6 +62,8 @@ static int unpack(const ckpt_type *type, ckpt_buffer *blob, void *value)
         return rc;
     forget_error();
     rc = outcome(type, "unpack", type->callbacks.unpack(type->callbacks.context, &items, value));
+    if (rc == CKPT_EEND || rc == CKPT_ESPACE) /* the caller would take these for its own buffer's */
+        rc = ckpt__context(CKPT_EMISMATCH, "the unpack callback of type '%s'", type->name);
     if (rc == CKPT_OK && ckpt_buffer_unread(&items)) {
         release(type, value);
         rc = ckpt__fail(CKPT_EMISMATCH, "the unpack callback of type '%s' left items unread",

@@ -12,10 +12,11 @@ static int put_fields(ckpt_buffer *buffer, const ckpt_type *type)
 {
     int rc = ckpt__put_number(buffer, type->nfields);
     for (size_t i = 0; rc == CKPT_OK && i < type->nfields; i++) {
-        ckpt__member member = ckpt__type_member(type, i);
-        const ckpt_type *element = ckpt__node(member.form.element);
-        if ((rc = ckpt__put_string(buffer, member.name)) == CKPT_OK &&
-            (rc = ckpt__put_number(buffer, member.form.count)) == CKPT_OK)
+        const ckpt_field *field = &type->fields[i];
+        const ckpt_type *element = ckpt__element(field->type);
+        if ((rc = ckpt__put_string(buffer, field->name)) == CKPT_OK &&
+            (rc = ckpt__put_number(buffer, ckpt__array_form(field->type, field->count).count)) ==
+                CKPT_OK)
             rc = ckpt__put(buffer, element->signature, element->signature_size);
     }
     return rc;

@@ -51,18 +51,23 @@ ckpt__form ckpt__type_form(const ckpt_type *type)
 
 size_t ckpt__type_members(const ckpt_type *type)
 {
-    return ckpt__element(type)->nfields;
+    return ckpt__element(type)->nmembers;
+}
+
+ckpt__form ckpt__array_form(const ckpt_type *type, uint64_t count)
+{
+    ckpt__form form = ckpt__type_form(type);
+    form.count *= count;
+    return form;
 }
 
 ckpt__member ckpt__type_member(const ckpt_type *type, size_t index)
 {
     const ckpt_type *element = ckpt__element(type);
-    const ckpt_field *field = &element->fields[index];
-    ckpt__member member = {field->name,
-                           element->field_starts ? element->field_starts[index] : field->offset,
-                           ckpt__type_form(field->type)};
-    member.form.count *= field->count;
-    return member;
+    const ckpt__place *place = element->members ? &element->members[index] : NULL;
+    const ckpt_field *field = &element->fields[place ? place->field : index];
+    return (ckpt__member){field->name, place ? place->start : field->offset,
+                          ckpt__array_form(field->type, field->count)};
 }
 
 typedef struct {
@@ -133,7 +138,7 @@ static void add_form(text_line *line, ckpt__form form)
 {
     if (form.kind == CKPT__CLASS_STRUCT && !ckpt__is_builtin(form.element)) {
         add(line, "{");
-        for (size_t i = 0; i < form.element->nfields && line->length < CKPT__TYPE_TEXT; i++) {
+        for (size_t i = 0; i < form.element->nmembers && line->length < CKPT__TYPE_TEXT; i++) {
             ckpt__member member = ckpt__type_member(form.element, i);
             add(line, "%s%s: ", i ? ", " : "", member.name);
             add_form(line, member.form);

@@ -69,10 +69,12 @@ __attribute__((noinline)) static int pack_any(ckpt_buffer *buffer, const void *d
         return ckpt__context(rc, "cannot pack");
     if (!ckpt__node(type)->flat)
         return pack_owners(buffer, data, count, type);
-    void *packed;
-    if ((rc = ckpt__pack_space(buffer, count, type, &packed)) == CKPT_OK)
-        ckpt__gather(type, data, 0, count * ckpt__node(type)->size, packed);
-    return rc;
+    size_t bytes = count * ckpt__node(type)->size;
+    if ((rc = put_head(buffer, count, type, bytes)) < 0)
+        return rc;
+    ckpt__gather(type, data, 0, bytes, buffer->bytes + buffer->size);
+    buffer->size += bytes;
+    return CKPT_OK;
 }
 
 int ckpt_pack(ckpt_buffer *buffer, const void *data, size_t count, const ckpt_type *type)
@@ -253,9 +255,33 @@ static inline bool unpack_short(ckpt_buffer *buffer, void *data, size_t least, s
     return true;
 }
 
+/* The next fastest, for an item of just this flat derived type's element. It takes no references,
+ * and leaves every error to the general way. */
+static bool unpack_same(ckpt_buffer *buffer, void *data, size_t least, size_t *count,
+                        const ckpt_type *type)
+{
+    if (!buffer || !data || ckpt__is_builtin(type) || ckpt__type_check(type) < 0 || !type->flat ||
+        !type->elements)
+        return false;
+    ckpt_buffer reader = ckpt__buffer_reader(buffer);
+    uint64_t elements, bytes;
+    if (!skip_signature(&reader, type->element) || ckpt__take_number(&reader, &elements) < 0)
+        return false;
+    size_t found = elements / type->elements;
+    if (elements % type->elements || found < least || found > *count ||
+        ckpt__type_bytes(type, found, &bytes) < 0 || bytes > reader.size - reader.position)
+        return false;
+    ckpt__scatter(type, data, 0, bytes, reader.bytes + reader.position);
+    buffer->position = reader.position + bytes;
+    *count = found;
+    return true;
+}
+
 __attribute__((noinline)) static int unpack_any(ckpt_buffer *buffer, void *data, size_t *count,
                                                 const ckpt_type *type)
 {
+    if (unpack_same(buffer, data, 0, count, type))
+        return CKPT_OK;
     matched_item match;
     int rc = match_item(buffer, type, &match);
     if (rc < 0)
@@ -279,7 +305,8 @@ int ckpt_unpack(ckpt_buffer *buffer, void *data, size_t *count, const ckpt_type 
 
 int ckpt_unpack_exact(ckpt_buffer *buffer, void *data, size_t count, const ckpt_type *type)
 {
-    if (unpack_short(buffer, data, count, &count, type))
+    if (unpack_short(buffer, data, count, &count, type) ||
+        unpack_same(buffer, data, count, &count, type))
         return CKPT_OK;
     matched_item match;
     int rc = match_item(buffer, type, &match);

@@ -40,22 +40,34 @@ INLINE void copy(char *to, const char *from, size_t width, size_t size)
         memcpy(to + size - width, from + size - width, width);
 }
 
-INLINE void copy_strided(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
-                         size_t count, size_t width, size_t size)
+INLINE void copy_row(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
+                     size_t count, size_t width, size_t size)
 {
-#pragma GCC unroll 4
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
-        copy(to + i * to_stride, from + i * from_stride, width, size);
+    for (; count >= 4; count -= 4, to += 4 * to_stride, from += 4 * from_stride) {
+        copy(to, from, width, size);
+        copy(to + to_stride, from + from_stride, width, size);
+        copy(to + 2 * to_stride, from + 2 * from_stride, width, size);
+        copy(to + 3 * to_stride, from + 3 * from_stride, width, size);
+    }
+    for (; count > 0; count--, to += to_stride, from += from_stride)
+        copy(to, from, width, size);
 }
 
-static void strided(const ckpt__batch *batch, size_t size, size_t packed_stride)
+INLINE void copy_grid(ckpt__batch batch, ckpt__grid grid, size_t width, size_t size)
 {
-    char *to = batch->pack ? batch->packed : batch->memory;
-    const char *from = batch->pack ? batch->memory : batch->packed;
-    ptrdiff_t to_stride = batch->pack ? (ptrdiff_t)packed_stride : batch->stride;
-    ptrdiff_t from_stride = batch->pack ? batch->stride : (ptrdiff_t)packed_stride;
-#define STRIDED(width, size) \
-    copy_strided(to, to_stride, from, from_stride, batch->count, width, size)
+    ptrdiff_t step = (ptrdiff_t)grid.packed_stride;
+    for (; grid.rows--;
+         batch.memory += grid.row_stride, batch.packed += batch.count * grid.packed_stride)
+        if (batch.pack)
+            copy_row(batch.packed, step, batch.memory, batch.stride, batch.count, width, size);
+        else
+            copy_row(batch.memory, batch.stride, batch.packed, step, batch.count, width, size);
+}
+
+static void strided(const ckpt__batch *batch, const ckpt__grid *grid)
+{
+#define STRIDED(width, size) copy_grid(*batch, *grid, width, size)
+    size_t size = grid->size;
     FOR_SIZE(size, STRIDED);
 }
 
@@ -95,4 +107,4 @@ static void listed(const ckpt__batch *batch, const ckpt__plan *plan, size_t firs
         listed_unequal(*batch, plan, first, end);
 }
 
-const ckpt__kernels ckpt__plain_kernels = {strided, listed, NULL};
+const ckpt__kernels ckpt__plain_kernels = {.strided = strided, .listed = listed};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    TILE_BYTES = 4096, /* stays in the first-level cache while each run of its pieces is copied */
+    TILE_BYTES = 1024, /* stays in the first-level cache while each run of its pieces is copied */
     MATCH_BYTES = 8192,
 };
 
@@ -35,9 +35,19 @@ static void move_tiles(const transfer *mover, const ckpt__plan *plan, const ckpt
         for (size_t i = 0; i < plan->count; i++) {
             column.memory = batch->memory + (ptrdiff_t)done * batch->stride + plan->offsets[i];
             column.packed = batch->packed + done * plan->size + plan->starts[i];
-            mover->kernels->strided(&column, plan->starts[i + 1] - plan->starts[i], plan->size);
+            size_t size = plan->starts[i + 1] - plan->starts[i];
+            mover->kernels->strided(&column, &(ckpt__grid){size, plan->size, 1, 0});
         }
     }
+}
+
+/* Each piece is a loop around one run. */
+static void move_rows(const transfer *mover, const ckpt__plan *plan, const ckpt__batch *batch)
+{
+    const ckpt__plan *run = plan->part;
+    ckpt__batch row = {batch->memory + run->offset, batch->packed, plan->count, plan->stride,
+                       batch->pack};
+    mover->kernels->strided(&row, &(ckpt__grid){run->size, run->size, batch->count, batch->stride});
 }
 
 static void move_whole(const transfer *mover, const ckpt__plan *plan, char *memory, char *packed,
@@ -63,10 +73,12 @@ static void move_whole(const transfer *mover, const ckpt__plan *plan, char *memo
 {
     ckpt__batch batch = {memory + plan->offset, packed, count, stride, mover->pack};
     if (plan->kind == CKPT__PLAN_RUN)
-        mover->kernels->strided(&batch, plan->size, plan->size);
+        mover->kernels->strided(&batch, &(ckpt__grid){plan->size, plan->size, 1, 0});
+    else if (plan->kind == CKPT__PLAN_LOOP && plan->part->kind == CKPT__PLAN_RUN)
+        move_rows(mover, plan, &batch);
     else if (plan->nwindows && mover->kernels->masked)
         mover->kernels->masked(&batch, plan->windows, plan->nwindows);
-    else if (plan->kind == CKPT__PLAN_RUNS && count >= 8 && plan->size <= TILE_BYTES / 8)
+    else if (plan->kind == CKPT__PLAN_RUNS && count >= 8 && plan->size <= TILE_BYTES / 4)
         move_tiles(mover, plan, &batch);
     else
         for (size_t i = 0; i < count; i++)
@@ -84,6 +96,8 @@ static size_t entry_at(const ckpt__plan *plan, size_t offset)
 {
     if (plan->kind == CKPT__PLAN_LOOP)
         return offset / plan->part->size;
+    if (plan->run_size)
+        return offset / plan->run_size;
     size_t low = 0, high = plan->count;
     while (low < high) {
         size_t middle = high - (high - low) / 2;

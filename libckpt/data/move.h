@@ -12,10 +12,16 @@ typedef struct {
     bool pack;
 } ckpt__batch;
 
+/* Pieces that are one run each. The batch comes `rows` times, to spare short ones a call each. */
+typedef struct {
+    size_t size, packed_stride;
+    size_t rows;
+    ptrdiff_t row_stride;
+} ckpt__grid;
+
 /* The inner loops, for one instruction set. None touches a byte outside its runs. */
 typedef struct {
-    /* Pieces that are each one run, and lie `packed_stride` apart when packed. */
-    void (*strided)(const ckpt__batch *batch, size_t size, size_t packed_stride);
+    void (*strided)(const ckpt__batch *batch, const ckpt__grid *grid);
     /* Runs [first, end) of a RUNS plan, from one piece. */
     void (*listed)(const ckpt__batch *batch, const ckpt__plan *plan, size_t first, size_t end);
     /* Pieces that windows cover; NULL where the processor has no byte masks. */

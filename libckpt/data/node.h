@@ -41,13 +41,21 @@ typedef struct {
 extern const ckpt__methods ckpt__string_methods, ckpt__byte_object_methods, ckpt__type_methods,
     ckpt__buffer_methods, ckpt__keyed_methods, ckpt__custom_methods;
 
+/* A field that holds something. Loops over values visit only these, or a struct with thousands of
+ * empty fields would turn a few stored bytes into hours. */
+typedef struct {
+    size_t field;
+    size_t start; /* packed */
+} ckpt__place;
+
 struct ckpt_type {
     /* The packed form. */
     const ckpt_type *element; /* a built-in's number, or a struct or custom type within this one */
     uint64_t elements;
     size_t size; /* if not flat, the least that it can be */
     bool flat, dense;
-    ckpt__plan plan; /* if flat */
+    ckpt__class kind; /* of an element */
+    ckpt__plan plan;  /* if flat */
 
     /* Memory. Data lies in [first, end), whatever the extent says. */
     ptrdiff_t lower, extent, first, end;
@@ -55,7 +63,6 @@ struct ckpt_type {
 
     /* Of an element. */
     const char *name;
-    ckpt__class kind;
     const ckpt_type *alias; /* the built-in that this one agrees with, if any */
     const unsigned char *signature;
     size_t signature_size;
@@ -66,14 +73,14 @@ struct ckpt_type {
     const ckpt_field *fields;
     size_t nfields;
     const ckpt_field **by_name;
-    const size_t *field_starts; /* packed; NULL in built-ins, which have no padding */
+    const ckpt__place *members; /* NULL in built-ins, which have no padding or empty field */
+    size_t nmembers;
 
     /* Of a derived type. */
     ckpt__recipe recipe;
     const ckpt_type *box; /* a subarray as nested vectors */
     ptrdiff_t box_offset;
-    unsigned depth;
-    size_t all_fields;
+    size_t depth, all_fields;
     _Atomic size_t references;
     void *allocations;
 };
@@ -119,6 +126,7 @@ void *ckpt__type_allocate(ckpt_type *type, const void *from, size_t size);
 /* Works out a new type's bounds and packed form. */
 int ckpt__type_measure(ckpt_type *type);
 
+ckpt__form ckpt__array_form(const ckpt_type *type, uint64_t count);
 const ckpt_field *ckpt__type_field(const ckpt_type *type, const char *name);
 
 /* A signature says what an element is; a description also says how a type lies in memory. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Unrolling stops here, which keeps a plan within a fixed multiple of its type's arguments. */
-enum { UNROLL_RUNS = 16, UNROLL_BLOCKS = 256, WINDOWS_MAX = 16 };
+enum { UNROLL_RUNS = 16, UNROLL_BLOCKS = 256 };
 
 /* The parts of a plan that is being built. */
 typedef struct {
@@ -119,7 +119,7 @@ static int add_blocks(ckpt_type *type, part_list *list)
 }
 
 /* Returns how many windows cover the runs, or 0 if they are too many or do not ascend. */
-static size_t cover(const part_list *list, ckpt__window windows[WINDOWS_MAX])
+static size_t cover(const part_list *list, ckpt__window windows[CKPT__WINDOWS_MAX])
 {
     size_t count = 0;
     ptrdiff_t at = list->parts[0].offset;
@@ -128,7 +128,7 @@ static size_t cover(const part_list *list, ckpt__window windows[WINDOWS_MAX])
             return 0;
         for (at = run->offset; at < run->offset + (ptrdiff_t)run->size; at++) {
             if (count == 0 || at - windows[count - 1].offset >= CKPT__WINDOW) {
-                if (count == WINDOWS_MAX)
+                if (count == CKPT__WINDOWS_MAX)
                     return 0;
                 windows[count++] = (ckpt__window){at, 0};
             }
@@ -141,7 +141,7 @@ static size_t cover(const part_list *list, ckpt__window windows[WINDOWS_MAX])
 static int keep_runs(ckpt_type *type, const part_list *list)
 {
     ckpt__plan *plan = &type->plan;
-    ckpt__window windows[WINDOWS_MAX];
+    ckpt__window windows[CKPT__WINDOWS_MAX];
     plan->kind = CKPT__PLAN_RUNS;
     plan->nwindows = cover(list, windows);
     plan->windows = ckpt__type_allocate(type, windows, plan->nwindows * sizeof *windows);

@@ -8,7 +8,7 @@
 
 #include <ckpt.h>
 
-enum { CKPT__WINDOW = 64 };
+enum { CKPT__WINDOW = 64, CKPT__WINDOWS_MAX = 16 };
 
 /* The bytes that a plan takes from one vector register's worth of memory. */
 typedef struct {

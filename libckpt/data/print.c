@@ -45,8 +45,7 @@ static int print_item(printer out, ckpt_buffer *reader)
     int rc = ckpt__take_item(reader, &item);
     if (rc < 0)
         return rc;
-    ckpt__form form = ckpt__type_form(item.element);
-    form.count = item.count;
+    ckpt__form form = ckpt__array_form(item.element, item.count);
     start_line(out);
     rc = print_values(out, form, &item.payload);
     ckpt_type_release(item.element);
@@ -190,8 +189,7 @@ int ckpt_print(FILE *stream, const char *prefix, const void *data, size_t count,
     if ((rc = ckpt__check_stream(stream)) < 0 || (rc = ckpt__check_values("", count, type)) < 0)
         return rc;
     printer out = {stream, prefix, 0};
-    ckpt__form form = ckpt__type_form(type);
-    form.count *= count;
+    ckpt__form form = ckpt__array_form(type, count);
     ckpt_buffer packed = {0};
     if (!data && count && ckpt__node(type)->size) {
         start_line(out);

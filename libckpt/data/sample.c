@@ -2,7 +2,6 @@
 #include "libckpt/data/error.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
@@ -12,23 +11,24 @@
 /* Fields of /proc/PID/stat, numbered as the manual does. */
 enum { STATE = 3, USER = 14, SYSTEM = 15, PRIORITY = 18, THREADS = 20, VIRTUAL = 23, CPU = 39 };
 
-enum { TEXT_MAX = 8192 };
-
-static int read_text(const char *path, char text[TEXT_MAX])
+/* Replaces *text, which the caller frees. */
+static int read_text(const char *path, char **text)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, text, TEXT_MAX - 1);
+    size_t room = 0;
+    free(*text);
+    *text = NULL;
+    FILE *file = fopen(path, "re");
+    ssize_t size = file ? getdelim(text, &room, '\0', file) : -1;
     int errnum = errno;
-    if (fd >= 0)
-        close(fd);
+    if (file)
+        fclose(file);
     if (size < 0)
         return ckpt__fail_errno(errnum == ENOENT || errnum == ESRCH ? CKPT_ENOENT : CKPT_EIO,
                                 errnum, "cannot read %s", path);
-    text[size] = '\0';
     return CKPT_OK;
 }
 
-static int read_process_file(int pid, const char *name, char text[TEXT_MAX])
+static int read_process_file(int pid, const char *name, char **text)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
@@ -76,14 +76,16 @@ int ckpt_sample_process(int pid, uint32_t rank, ckpt_proc_stats *stats)
     *stats = (ckpt_proc_stats){.rank = rank, .pid = pid, .sample_time = now()};
     if (gethostname(stats->node, sizeof stats->node - 1) != 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot get the host's name");
-    char text[TEXT_MAX];
+    char *text = NULL;
     int rc;
-    if ((rc = read_process_file(pid, "stat", text)) < 0 || (rc = parse_stat(text, stats)) < 0 ||
-        (rc = read_process_file(pid, "status", text)) < 0)
-        return rc;
-    stats->resident_bytes = bytes_after(text, "\nVmRSS:");
-    stats->peak_bytes = bytes_after(text, "\nVmHWM:");
-    return CKPT_OK;
+    if ((rc = read_process_file(pid, "stat", &text)) == CKPT_OK &&
+        (rc = parse_stat(text, stats)) == CKPT_OK &&
+        (rc = read_process_file(pid, "status", &text)) == CKPT_OK) {
+        stats->resident_bytes = bytes_after(text, "\nVmRSS:");
+        stats->peak_bytes = bytes_after(text, "\nVmHWM:");
+    }
+    free(text);
+    return rc;
 }
 
 int ckpt_sample_node(ckpt_node_stats *stats)
@@ -93,16 +95,16 @@ int ckpt_sample_node(ckpt_node_stats *stats)
     struct sysinfo info;
     if (sysinfo(&info) != 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot get the load averages");
-    char text[TEXT_MAX];
-    int rc = read_text("/proc/meminfo", text);
-    if (rc < 0)
-        return rc;
     const double unit = 1 << SI_LOAD_SHIFT;
-    *stats = (ckpt_node_stats){.load1 = (double)info.loads[0] / unit,
-                               .load5 = (double)info.loads[1] / unit,
-                               .load15 = (double)info.loads[2] / unit,
-                               .total_bytes = bytes_after(text, "MemTotal:"),
-                               .free_bytes = bytes_after(text, "MemAvailable:"),
-                               .sample_time = now()};
-    return CKPT_OK;
+    char *text = NULL;
+    int rc = read_text("/proc/meminfo", &text);
+    if (rc == CKPT_OK)
+        *stats = (ckpt_node_stats){.load1 = (double)info.loads[0] / unit,
+                                   .load5 = (double)info.loads[1] / unit,
+                                   .load15 = (double)info.loads[2] / unit,
+                                   .total_bytes = bytes_after(text, "MemTotal:"),
+                                   .free_bytes = bytes_after(text, "MemAvailable:"),
+                                   .sample_time = now()};
+    free(text);
+    return rc;
 }

@@ -108,9 +108,9 @@ static int index_fields(ckpt_type *type)
     size_t n = type->recipe.envelope.names, start = 0;
     const int64_t *counts = type->recipe.numbers + 1, *offsets = counts + n;
     ckpt_field *fields = ckpt__type_allocate(type, NULL, n * sizeof *fields);
-    size_t *starts = ckpt__type_allocate(type, NULL, n * sizeof *starts);
+    ckpt__place *members = ckpt__type_allocate(type, NULL, n * sizeof *members);
     type->by_name = ckpt__type_allocate(type, NULL, n * sizeof(void *));
-    if (!fields || !starts || !type->by_name)
+    if (!fields || !members || !type->by_name)
         return ckpt__no_memory();
     for (size_t i = 0; i < n; i++) {
         uint64_t bytes;
@@ -119,11 +119,12 @@ static int index_fields(ckpt_type *type)
         if (ckpt__type_bytes(fields[i].type, fields[i].count, &bytes) < 0)
             return ckpt__context(CKPT_ELIMIT, "field '%s'", fields[i].name);
         type->by_name[i] = &fields[i];
-        starts[i] = start;
+        if (bytes)
+            members[type->nmembers++] = (ckpt__place){i, start};
         start += bytes;
     }
     type->fields = fields;
-    type->field_starts = starts;
+    type->members = members;
     type->nfields = n;
     return CKPT_OK;
 }

@@ -78,7 +78,8 @@ typedef struct {
     ckpt__form form; /* with the field's whole count */
 } ckpt__member;
 
-/* The direct fields of the type's element, in packed order: 0 unless it is a struct. */
+/* The direct fields of the type's element, in packed order, but for those with no bytes: 0 unless
+ * it is a struct. */
 size_t ckpt__type_members(const ckpt_type *type);
 ckpt__member ckpt__type_member(const ckpt_type *type, size_t index);
 

@@ -24,12 +24,12 @@ static int walk_array(walker *walk, const ckpt_type *type, ptrdiff_t offset, siz
     if (node->flat)
         return walk->visit(walk, node, offset, count);
     int rc = 0;
-    size_t blocks = node->methods ? 0 : ckpt__blocks(node);
+    size_t blocks = node->methods ? 0 : node->members ? node->nmembers : ckpt__blocks(node);
     for (size_t i = 0; rc == 0 && i < count; i++, offset += node->extent) {
         if (node->methods)
             rc = walk->visit(walk, node, offset, 1);
         for (size_t j = 0; rc == 0 && j < blocks; j++) {
-            ckpt__block block = ckpt__block_at(node, j);
+            ckpt__block block = ckpt__block_at(node, node->members ? node->members[j].field : j);
             if (block.count)
                 rc = walk_array(walk, block.type, offset + (ptrdiff_t)block.offset, block.count);
         }

@@ -136,6 +136,29 @@ static void deep_nests_are_refused(void **state UNUSED)
     FAILS(ckpt_format(&printed, NULL, &buffer, 1, CKPT_BUFFER), CKPT_ELIMIT, "32 deep");
 }
 
+static void empty_fields_cost_no_time(void **state UNUSED)
+{
+    enum { FIELDS = 60000, COUNT = 300000 }; /* a loop over their product would hang */
+    static ckpt_field fields[FIELDS] = {{"text", 0, 1, CKPT_STRING}};
+    static char names[FIELDS][12], *nulls[COUNT];
+    for (int i = 1; i < FIELDS; i++) {
+        snprintf(names[i], sizeof names[i], "%d", i);
+        fields[i] = (ckpt_field){names[i], 0, 0, CKPT_INT8};
+    }
+    ckpt_buffer *buffer = new_buffer();
+    OK(ckpt_pack(buffer, nulls, COUNT, struct_of(fields, FIELDS, sizeof(char *))));
+    assert_int_equal(read_all(buffer->bytes, buffer->size), CKPT_EEND);
+}
+
+static void a_custom_value_must_be_read_whole(void **state UNUSED)
+{
+    char *word;
+    ckpt_buffer none = ckpt__buffer_view("\x4b\x05word\x01\x02\x01", 9);
+    ckpt_buffer more = ckpt__buffer_view("\x4b\x05word\x01\x09\x08\x03\x01\x03\x02w\x18\x01", 16);
+    FAILS(ckpt_unpack_exact(&none, &word, 1, word_type(false)), CKPT_EMISMATCH, "no more values");
+    FAILS(ckpt_unpack_exact(&more, &word, 1, word_type(false)), CKPT_EMISMATCH, "unread");
+}
+
 static void any_byte_is_a_valid_bool(void **state UNUSED)
 {
     ckpt_buffer reader = ckpt__buffer_view("\x02\x01\x07", 3);
@@ -146,4 +169,5 @@ static void any_byte_is_a_valid_bool(void **state UNUSED)
 
 TEST_MAIN(TEST(every_truncation_is_found), TEST(changed_bytes_do_no_harm),
           TEST(false_sizes_allocate_nothing), TEST(deep_nests_are_refused),
+          TEST(empty_fields_cost_no_time), TEST(a_custom_value_must_be_read_whole),
           TEST(any_byte_is_a_valid_bool))

@@ -82,6 +82,25 @@ static void counts_are_converted(void **state UNUSED)
     FAILS(ckpt__type_recount(CKPT_DOUBLE, 10, triple, &count), CKPT_EMISMATCH, "3 at a time");
 }
 
+static void a_derived_type_checks_its_room(void **state UNUSED)
+{
+    ckpt_type *triple;
+    OK(ckpt_type_vector(3, 1, 2, CKPT_INT, &triple));
+    int values[10] = {1, 2, 3, 4, 5, 6}, found[10] = {0};
+    ckpt_buffer *buffer = new_buffer();
+    size_t count = 1;
+    OK(ckpt_pack(buffer, values, 6, CKPT_INT));
+    OK(ckpt_pack(buffer, values, 4, CKPT_INT));
+    FAILS(ckpt_unpack(buffer, found, &count, kept(triple)), CKPT_ESPACE, "holds 2");
+    FAILS(ckpt_unpack_exact(buffer, found, 3, triple), CKPT_EMISMATCH, "not 3");
+    assert_int_equal(found[0], 0);
+    OK(ckpt_unpack(buffer, found, &count, triple));
+    assert_memory_equal(found, ((int[]){1, 0, 2, 0, 3, 4, 0, 5, 0, 6}), sizeof found);
+    FAILS(ckpt_unpack(buffer, found, &count, triple), CKPT_EMISMATCH, "3 at a time");
+    ckpt_buffer cut = ckpt__buffer_view(buffer->bytes, 2 + sizeof(int[6]) - 1);
+    assert_ckpt(ckpt_unpack(&cut, found, &count, triple), CKPT_EDAMAGED);
+}
+
 static int list_leaf(void *stream, const ckpt__leaf *leaf)
 {
     fprintf(stream, "%s %s*%d at", leaf->name, ckpt_type_name(leaf->form.element),
@@ -232,7 +251,8 @@ static void limits_are_refused(void **state UNUSED)
 }
 
 TEST_MAIN(TEST(fields_are_matched_by_name), TEST(other_fields_are_refused_by_name),
-          TEST(counts_are_converted), TEST(leaves_have_dotted_names),
-          TEST(actions_list_merged_copies), TEST(contents_need_room_and_retain_types),
-          TEST(threads_share_a_type), TEST(padding_is_never_touched),
-          TEST(the_registry_names_types), TEST(mistakes_are_refused), TEST(limits_are_refused))
+          TEST(a_derived_type_checks_its_room), TEST(counts_are_converted),
+          TEST(leaves_have_dotted_names), TEST(actions_list_merged_copies),
+          TEST(contents_need_room_and_retain_types), TEST(threads_share_a_type),
+          TEST(padding_is_never_touched), TEST(the_registry_names_types),
+          TEST(mistakes_are_refused), TEST(limits_are_refused))

@@ -60,7 +60,7 @@ static void every_short_float_reads_back(void **state UNUSED)
 {
     for (int half = 0; half < 2; half++) {
         ckpt__form form = ckpt__type_form(half ? CKPT_HALF : CKPT_BFLOAT16);
-        for (uint16_t bits = 1; bits < (half ? 0x7c00 : 0x7f80); bits++) {
+        for (uint16_t bits = 1, infinity = half ? 0x7c00 : 0x7f80; bits < infinity; bits++) {
             double read = strtod(scalar(form.element, &bits), NULL), distances[3];
             for (int i = 0; i < 3; i++)
                 distances[i] =
