@@ -25,7 +25,7 @@ include(cmake/compiler.cmake)
 include(cmake/subfolders.cmake)
 include(cmake/mpi.cmake)
 
-foreach(part libckpt store ckptd tools)
+foreach(part libckpt store reader ckptd tools)
   add_subdirectory(${part})
 endforeach()
 include(cmake/install.cmake)

@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-static _Thread_local char error_text[CKPT__ERROR_MAX];
-
 static void compose(const char *format, va_list arguments, const char *cause)
 {
     char text[CKPT__ERROR_MAX];
@@ -13,7 +11,7 @@ static void compose(const char *format, va_list arguments, const char *cause)
     if (cause && length + 3 < sizeof text)
         snprintf(text + length, sizeof text - length, ": %.*s", (int)(sizeof text - length - 3),
                  cause);
-    memcpy(error_text, text, strlen(text) + 1);
+    memcpy((char *)ckpt_error(), text, strlen(text) + 1);
 }
 
 void ckpt__set_error(int errnum, const char *format, ...)
@@ -29,7 +27,7 @@ void ckpt__add_context(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(format, arguments, error_text);
+    compose(format, arguments, ckpt_error());
     va_end(arguments);
 }
 
@@ -39,27 +37,4 @@ void ckpt__failure_set(ckpt__failure *failure, int code, const char *text)
         return;
     failure->code = code;
     snprintf(failure->text, sizeof failure->text, "%s", text);
-}
-
-const char *ckpt_error(void)
-{
-    return error_text;
-}
-
-const char *ckpt_strerror(int code)
-{
-    switch (code) {
-#define DESCRIBE(name, value, text) \
-    case CKPT_##name:               \
-        return text;
-        CKPT_ERRORS(DESCRIBE)
-#undef DESCRIBE
-    default:
-        return code < 0 ? "unknown error" : "success";
-    }
-}
-
-const char *ckpt_version(void)
-{
-    return CKPT_VERSION;
 }

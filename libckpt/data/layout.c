@@ -13,6 +13,22 @@
 
 /* ---- Entries ---- */
 
+uint32_t ckpt__axis(const ckpt__entry *entry, uint32_t i)
+{
+    return entry->order == CKPT_ORDER_C ? i : entry->ndims - 1 - i;
+}
+
+ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry)
+{
+    static const ckpt_region_kind kinds[] = {
+        [CKPT__ARRAY] = CKPT_REGION_MEMORY, [CKPT__BUFFER] = CKPT_REGION_MEMORY,
+        [CKPT__FILE] = CKPT_REGION_FILE,    [CKPT__LOG] = CKPT_REGION_LOG,
+        [CKPT__FIXED] = CKPT_REGION_FIXED,
+    };
+    bool callbacks = entry->kind == CKPT__BUFFER && ckpt__type_is_flat(entry->type);
+    return callbacks ? CKPT_REGION_CALLBACKS : kinds[entry->kind];
+}
+
 static size_t shape_length(const ckpt__entry *entry)
 {
     return (size_t)entry->ndims * (entry->spread == CKPT__BLOCK ? 3 : 1);

@@ -47,6 +47,11 @@ typedef struct {
 /* Callbacks, files and logs have the type CKPT_BYTE, and count the bytes of the buffer, the file
  * and the log. A job carries only entries of a chunk or more. */
 
+/* Entries list extents in their own order. This is the index of the `i`th slowest in memory. */
+uint32_t ckpt__axis(const ckpt__entry *entry, uint32_t i);
+
+ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry);
+
 /* Whether two entries agree in all but their offsets. */
 bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b);
 

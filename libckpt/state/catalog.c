@@ -60,14 +60,3 @@ int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank,
     *rank = 0;
     return ckpt__catalog_find(state, source, rank, name, entry);
 }
-
-ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry)
-{
-    static const ckpt_region_kind kinds[] = {
-        [CKPT__ARRAY] = CKPT_REGION_MEMORY, [CKPT__BUFFER] = CKPT_REGION_MEMORY,
-        [CKPT__FILE] = CKPT_REGION_FILE,    [CKPT__LOG] = CKPT_REGION_LOG,
-        [CKPT__FIXED] = CKPT_REGION_FIXED,
-    };
-    bool callbacks = entry->kind == CKPT__BUFFER && ckpt__type_is_flat(entry->type);
-    return callbacks ? CKPT_REGION_CALLBACKS : kinds[entry->kind];
-}

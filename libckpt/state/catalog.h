@@ -29,6 +29,4 @@ int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank,
 
 void ckpt__catalogs_clear(ckpt__catalogs *catalogs);
 
-ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry);
-
 #endif

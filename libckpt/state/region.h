@@ -120,9 +120,6 @@ void ckpt__state_log(const ckpt__state *state, ckpt_log_level level, const char 
  * up to date. */
 int ckpt__region_measure(ckpt__region *region);
 
-/* Entries list extents in their own order. This is the index of the `i`th slowest in memory. */
-uint32_t ckpt__axis(const ckpt__entry *entry, uint32_t i);
-
 /* A type that selects a box of a block's memory. Lists are slowest first, and `corner` counts from
  * the block's first cell. NULL if the box is all of the memory. */
 int ckpt__block_box_type(const ckpt__region *region, const uint64_t *corner,

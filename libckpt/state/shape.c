@@ -8,11 +8,6 @@
 /* The lists in a region's shape, each of `ndims` numbers. Only a block has more than the first. */
 enum { EXTENTS, GLOBAL, START, BEFORE, ALLOCATED, LISTS };
 
-uint32_t ckpt__axis(const ckpt__entry *entry, uint32_t i)
-{
-    return entry->order == CKPT_ORDER_C ? i : entry->ndims - 1 - i;
-}
-
 /* The product of all extents but the one numbered `skipped`, from 1. It saturates. */
 static uint64_t cells_in(const uint64_t *extents, uint32_t ndims, uint32_t skipped)
 {

@@ -9,6 +9,12 @@
     /* look */         \
     X(ls)              \
     X(show)            \
+    X(cat)             \
+    X(diff)            \
+    X(verify)          \
+    /* carry */        \
+    X(export)          \
+    X(import)          \
     /* manage */       \
     X(pin)             \
     X(unpin)           \

@@ -1,6 +1,8 @@
 /* ckpt: finds the subcommand, and hands it the rest of the line. */
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/ckpt/commands.h"
 #include "tools/common/text.h"
@@ -56,6 +58,19 @@ static int run_alone(char **argv)
     return print_help(stderr, CLI_EXIT_USAGE);
 }
 
+static int run_program(const char *name, char **argv)
+{
+    char *own = realpath("/proc/self/exe", NULL), *path = NULL;
+    if (own && asprintf(&path, "%s/%s", dirname(own), name) >= 0) {
+        argv[0] = path;
+        execv(path, argv);
+        free(path);
+    }
+    fprintf(stderr, "ckpt: cannot run %s, which belongs beside ckpt: %m\n", name);
+    free(own);
+    return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
     int at = find_word(argc, argv);
@@ -69,7 +84,9 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < CKPT__COUNT(subcommands); i++)
         if (strcmp(word, subcommands[i].name) == 0) {
             memmove(argv + 1, argv, (size_t)at * sizeof *argv);
-            return cli_main(subcommands[i].command, argc - 1, argv + 1);
+            const cli_command *command = subcommands[i].command;
+            return command->program ? run_program(command->program, argv + 1)
+                                    : cli_main(command, argc - 1, argv + 1);
         }
     fputs("ckpt: there is no command '", stderr);
     text_print(stderr, word);

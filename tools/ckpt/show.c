@@ -5,8 +5,10 @@
 
 #include "libckpt/data/buffer.h"
 #include "libckpt/data/units.h"
+#include "reader/snapshot.h"
 #include "tools/ckpt/commands.h"
 #include "tools/ckpt/regions.h"
+#include "tools/common/pick.h"
 #include "tools/common/summary.h"
 #include "tools/common/table.h"
 #include "tools/common/target.h"
@@ -25,11 +27,11 @@ typedef struct {
 typedef struct {
     target aim;
     const store_snapshot *snapshot;
-    store_reader *reader;
+    ckpt_snapshot *opened;
     char **command, **launcher, **variables;
     host_summary *hosts;
     size_t host_count;
-    region_list regions;
+    int rank;
 } showing;
 
 static int add_processes(ckpt_buffer *statistics, host_summary *host)
@@ -53,11 +55,11 @@ static int add_processes(ckpt_buffer *statistics, host_summary *host)
 
 static int read_hosts(showing *self)
 {
-    size_t parts = store_reader_parts(self->reader);
+    size_t parts = store_reader_parts(self->opened->reader);
     ckpt_buffer statistics = {0};
     int rc = (self->hosts = calloc(parts + 1, sizeof *self->hosts)) ? CKPT_OK : ckpt__no_memory();
     for (size_t part = 0; rc == CKPT_OK && part < parts; part++) {
-        rc = store_reader_statistics(self->reader, part, &statistics);
+        rc = store_reader_statistics(self->opened->reader, part, &statistics);
         if (rc < 0 || !ckpt_buffer_unread(&statistics))
             continue;
         host_summary *host = &self->hosts[self->host_count++];
@@ -67,18 +69,6 @@ static int read_hosts(showing *self)
     }
     ckpt__buffer_destroy(&statistics);
     return rc;
-}
-
-static int read_regions(const cli *line, showing *self)
-{
-    uint32_t ranks = self->snapshot->info.ranks;
-    uint64_t rank = 0;
-    int rc = cli_count(line, "rank", &rank);
-    if (rc == CKPT_OK && rank >= ranks)
-        return ckpt__fail(CKPT_EINVAL, "--rank: the snapshot's ranks run from 0 to %u", ranks - 1);
-    return rc < 0 ? rc
-                  : regions_read(self->reader, (uint32_t)rank, cli_flag(line, "rank") ? 1 : ranks,
-                                 &self->regions);
 }
 
 static int read_all(const cli *line, showing *self)
@@ -92,12 +82,12 @@ static int read_all(const cli *line, showing *self)
                           "lists the others",
                           self->aim.name, self->aim.seq, self->snapshot->problem, self->aim.name);
     const store_info *info = &self->snapshot->info;
-    if ((rc = target_reader(&self->aim, &self->reader)) < 0 ||
+    if ((rc = ckpt_snapshot_open(line->store, self->aim.name, self->aim.seq, &self->opened)) < 0 ||
         (rc = words_unpack(info->command, &self->command)) < 0 ||
         (rc = words_unpack(info->variables, &self->variables)) < 0 ||
         (rc = words_of_launcher(info, &self->launcher)) < 0 || (rc = read_hosts(self)) < 0)
         return rc;
-    return read_regions(line, self);
+    return pick_rank(line, self->opened, &self->rank);
 }
 
 static void add_text(table *rows, const char *name, const char *text)
@@ -161,7 +151,7 @@ static int print_text(const showing *self)
     if (rc < 0 || (self->host_count && (rc = print_hosts(self)) < 0))
         return rc;
     putchar('\n');
-    return regions_print(&self->regions);
+    return regions_print(self->opened, self->rank);
 }
 
 static json_t *host_json(const host_summary *host)
@@ -179,14 +169,18 @@ static json_t *host_json(const host_summary *host)
 static int print_json(const showing *self)
 {
     const store_info *info = &self->snapshot->info;
+    json_t *regions;
+    int rc = regions_json(self->opened, self->rank, &regions);
+    if (rc < 0)
+        return rc;
     json_t *hosts = json_array();
     for (size_t i = 0; i < self->host_count; i++)
         text_json_append(&hosts, host_json(&self->hosts[i]));
-    json_t *rest = json_pack(
-        "{so so so so so so so so}", "job", text_json(self->aim.name), "host",
-        text_json(info->host), "folder", text_json(info->folder), "command",
-        text_json_words(self->command), "launcher", text_json_words(self->launcher), "variables",
-        text_json_words(self->variables), "hosts", hosts, "regions", regions_json(&self->regions));
+    json_t *rest = json_pack("{so so so so so so so so}", "job", text_json(self->aim.name), "host",
+                             text_json(info->host), "folder", text_json(info->folder), "command",
+                             text_json_words(self->command), "launcher",
+                             text_json_words(self->launcher), "variables",
+                             text_json_words(self->variables), "hosts", hosts, "regions", regions);
     json_t *all = summary_json(&self->aim.catalog, self->snapshot);
     if (json_object_update_new(all, rest) == 0)
         return text_print_json(all);
@@ -200,13 +194,11 @@ static int run(const cli *line)
     int rc = read_all(line, &self);
     if (rc == CKPT_OK)
         rc = line->json ? print_json(&self) : print_text(&self);
-    regions_clear(&self.regions);
     free(self.hosts);
     words_free(self.command);
     words_free(self.launcher);
     words_free(self.variables);
-    if (self.reader)
-        store_reader_close(self.reader);
+    ckpt_snapshot_close(self.opened);
     target_close(&self.aim);
     return rc;
 }

@@ -28,6 +28,8 @@ typedef struct {
     const cli_option *options; /* ends with {0}; NULL for none */
     /* Returns an exit status, or a negative error, whose text is then printed. */
     int (*run)(const cli *line);
+    /* In place of all the above but the summary: a program beside this one, which gets the line. */
+    const char *program;
 } cli_command;
 
 struct cli {

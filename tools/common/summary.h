@@ -6,6 +6,9 @@
 
 #include "store/owner.h"
 
+/* The `reason` of a snapshot that `ckpt import` made. Anyone may have written its command. */
+#define SUMMARY_IMPORTED "imported"
+
 /* "running" (here), "held" (by another host, whose life only ckptd can tell), "finished",
  * "stopped" (as asked), "unfinished", or "empty". */
 const char *summary_state(const store_catalog *catalog, const store_holder *holder);

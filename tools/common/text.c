@@ -125,6 +125,14 @@ static int print_json(json_t *value, size_t layout)
     return rc;
 }
 
+json_t *text_json_counts(const uint64_t *counts, size_t length)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < length; i++)
+        text_json_append(&array, json_integer((json_int_t)counts[i]));
+    return array;
+}
+
 int text_print_json(json_t *value)
 {
     return print_json(value, JSON_INDENT(2));

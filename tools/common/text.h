@@ -21,7 +21,7 @@ char *text_time(double unix_time, char text[TEXT_TIME]);
 /* "s", unless the count is 1. */
 const char *text_plural(uint64_t count);
 
-/* The next three return NULL for lack of memory, which jansson's calls take and pass on. */
+/* The next four return NULL for lack of memory, which jansson's calls take and pass on. */
 
 /* Bytes that are not UTF-8 become U+FFFD, and NULL becomes null. */
 json_t *text_json(const char *text);
@@ -31,6 +31,8 @@ json_t *text_json_number(double value);
 
 /* An array of the strings up to a NULL. */
 json_t *text_json_words(char *const *words);
+
+json_t *text_json_counts(const uint64_t *counts, size_t length);
 
 /* Takes over `value`. If either is NULL, or memory runs out, *array is released and becomes NULL.
  */

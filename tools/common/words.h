@@ -1,16 +1,9 @@
-/* Lists of strings that end in NULL, such as command lines. The list owns its strings. */
+/* Command lines, as lists of words. */
 #ifndef TOOLS_COMMON_WORDS_H
 #define TOOLS_COMMON_WORDS_H
 
+#include "reader/words.h"
 #include "store/job.h"
-
-void words_free(char **words); /* takes NULL */
-
-/* Takes over an allocated array of `count` strings, and frees it on an error. */
-int words_terminate(char **strings, size_t count, char ***words);
-
-/* From a buffer that holds one pack of CKPT_STRING, or nothing. */
-int words_unpack(const ckpt_buffer *buffer, char ***words);
 
 /* One line that a POSIX shell reads as these words; NULL for lack of memory. The caller frees it.
  */

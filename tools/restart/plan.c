@@ -214,6 +214,11 @@ int plan_find_command(plan *work, const survey *seen)
     const store_snapshot *source = plan_start(work, seen);
     if (!source && !(source = survey_newest(seen)))
         return explain_no_record(work);
+    if (source->info.reason && strcmp(source->info.reason, SUMMARY_IMPORTED) == 0)
+        return ckpt__fail(CKPT_EINVAL,
+                          "%s was imported, so its recorded command is not run; read it with "
+                          "'ckpt show %s', and give it after --",
+                          work->job, work->job);
     int rc = check_owned(work);
     if (rc < 0 || (rc = read_recorded_words(work, &source->info)) < 0)
         return rc;

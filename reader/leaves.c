@@ -1,0 +1,61 @@
+#include "reader/leaves.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "libckpt/data/error.h"
+
+static int add_leaf(void *context, const ckpt__leaf *leaf)
+{
+    ckpt__leaf_list *list = context;
+    if (list->count == list->capacity) {
+        ckpt__leaf *grown = reallocarray(list->leaves, 2 * list->capacity + 1, sizeof *grown);
+        if (!grown)
+            return ckpt__no_memory();
+        list->leaves = grown;
+        list->capacity = 2 * list->capacity + 1;
+    }
+    ckpt__leaf *copy = &list->leaves[list->count++];
+    *copy = *leaf;
+    return (copy->name = strdup(leaf->name)) ? CKPT_OK : ckpt__no_memory();
+}
+
+/* Dots in fields' names can give two leaves one name; their sizes then keep the pairs alike. */
+static int by_name(const void *a, const void *b)
+{
+    const ckpt__leaf *x = a, *y = b;
+    uint64_t keys[2][4] = {{x->form.width, x->form.count, x->repeats, x->offset},
+                           {y->form.width, y->form.count, y->repeats, y->offset}};
+    int order = strcmp(x->name, y->name);
+    return order ? order : memcmp(keys[0], keys[1], sizeof *keys);
+}
+
+int ckpt__leaves_list(const ckpt_type *element, ckpt__leaf_list *list)
+{
+    *list = (ckpt__leaf_list){0};
+    int rc = ckpt__type_leaves(element, add_leaf, list);
+    if (rc == CKPT_OK && list->count)
+        qsort(list->leaves, list->count, sizeof *list->leaves, by_name);
+    return rc;
+}
+
+void ckpt__leaves_clear(ckpt__leaf_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free((char *)list->leaves[i].name);
+    free(list->leaves);
+    *list = (ckpt__leaf_list){0};
+}
+
+ckpt__point ckpt__scalar_point(const ckpt__form *form, const void *packed)
+{
+    ckpt__point point = {0};
+    if (form->element == CKPT_DOUBLE)
+        memcpy(&point.real, packed, sizeof point.real);
+    else
+        point.real = ckpt__scalar_to_double(form->kind, form->width, packed);
+    if (form->kind == CKPT__CLASS_COMPLEX)
+        point.imaginary =
+            ckpt__scalar_to_double(form->kind, form->width, (const char *)packed + form->width / 2);
+    return point;
+}

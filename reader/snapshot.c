@@ -1,0 +1,258 @@
+/* Stores, histories and snapshots. */
+#include "reader/snapshot.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libckpt/data/units.h"
+#include "libckpt/job/settings.h"
+#include "reader/words.h"
+
+struct ckpt_history {
+    store_catalog catalog;
+    char ***commands; /* one for each snapshot */
+};
+
+int ckpt__hand_over(void *to, const void *filled, size_t size)
+{
+    const size_t *room = to, head = sizeof *room;
+    if (!room || *room <= head)
+        return ckpt__fail(CKPT_EINVAL, "set the result's struct_size to its sizeof first");
+    memcpy((char *)to + head, (const char *)filled + head, (*room < size ? *room : size) - head);
+    return CKPT_OK;
+}
+
+/* The two libraries share the insides of types and buffers. */
+static int check_version(void)
+{
+    if (strcmp(ckpt_version(), CKPT_VERSION) == 0)
+        return CKPT_OK;
+    return ckpt__fail(CKPT_EVERSION, "libckpt-reader %s found libckpt %s; install them together",
+                      CKPT_VERSION, ckpt_version());
+}
+
+static int find_store(const char *store, char **path)
+{
+    int rc = check_version();
+    return rc < 0 ? rc : ckpt__store_path(store ? store : ckpt__variable("CKPT_STORE"), path);
+}
+
+static int open_job(const char *store, const char *name, store_job **job)
+{
+    char *path = NULL;
+    int rc = ckpt__check_job_name(name);
+    if (rc == CKPT_OK && (rc = find_store(store, &path)) == CKPT_OK)
+        rc = store_job_open(path, name, false, job);
+    free(path);
+    return rc;
+}
+
+int ckpt_store_jobs(const char *store, char ***names)
+{
+    if (!names)
+        return ckpt__null_argument();
+    char *path = NULL, **found = NULL;
+    size_t count = 0;
+    *names = NULL;
+    int rc = find_store(store, &path);
+    if (rc == CKPT_OK)
+        rc = store_list_jobs(path, &found, &count);
+    free(path);
+    return rc < 0 ? rc : words_terminate(found, count, names);
+}
+
+void ckpt_names_free(char **names)
+{
+    words_free(names);
+}
+
+static const char *or_blank(const char *text)
+{
+    return text ? text : "";
+}
+
+static ckpt_header header_of(const store_info *info, char **command)
+{
+    return (ckpt_header){
+        .seq = info->seq,
+        .run = info->run,
+        .step = info->step,
+        .bytes = info->bytes,
+        .stored_bytes = info->stored_bytes,
+        .nans = info->nans,
+        .time = info->time,
+        .stall = info->stall,
+        .duration = info->duration,
+        .reason = or_blank(info->reason),
+        .label = or_blank(info->label),
+        .host = or_blank(info->host),
+        .folder = or_blank(info->folder),
+        .command = (const char *const *)command,
+        .ranks = info->ranks,
+        .final = info->final,
+        .stop = info->stop,
+    };
+}
+
+/* ---- Histories ---- */
+
+static int read_history(const store_job *job, ckpt_history *history)
+{
+    const store_catalog *catalog = &history->catalog;
+    int rc = store_catalog_read(job, &history->catalog);
+    if (rc == CKPT_OK && !(history->commands = calloc(catalog->count + 1, sizeof(char **))))
+        return ckpt__no_memory();
+    for (size_t i = 0; rc == CKPT_OK && i < catalog->count; i++)
+        rc = words_unpack(catalog->snapshots[i].info.command, &history->commands[i]);
+    return rc;
+}
+
+int ckpt_history_open(const char *store, const char *job, ckpt_history **history)
+{
+    if (history)
+        *history = NULL;
+    if (!job || !history)
+        return ckpt__null_argument();
+    store_job *folder;
+    int rc = open_job(store, job, &folder);
+    if (rc < 0)
+        return rc;
+    ckpt_history *made = calloc(1, sizeof *made);
+    rc = made ? read_history(folder, made) : ckpt__no_memory();
+    store_job_close(folder);
+    if (rc < 0)
+        ckpt_history_close(made);
+    else
+        *history = made;
+    return rc;
+}
+
+size_t ckpt_history_count(const ckpt_history *history)
+{
+    return history ? history->catalog.count : 0;
+}
+
+int ckpt_history_at(const ckpt_history *history, size_t index, ckpt_header *header)
+{
+    if (index >= ckpt_history_count(history))
+        return ckpt__fail(CKPT_ENOENT, "the history has %zu snapshots, so none has the index %zu",
+                          ckpt_history_count(history), index);
+    const store_snapshot *snapshot = &history->catalog.snapshots[index];
+    ckpt_header filled = header_of(&snapshot->info, history->commands[index]);
+    filled.pinned = snapshot->marks & STORE_PINNED;
+    filled.damaged = snapshot->marks & STORE_DAMAGED || snapshot->status == CKPT_EDAMAGED;
+    filled.suspect = snapshot->marks & STORE_SUSPECT;
+    filled.problem = snapshot->problem;
+    return ckpt__hand_over(header, &filled, sizeof filled);
+}
+
+void ckpt_history_close(ckpt_history *history)
+{
+    if (!history)
+        return;
+    for (size_t i = 0; history->commands && i < history->catalog.count; i++)
+        words_free(history->commands[i]);
+    free(history->commands);
+    store_catalog_clear(&history->catalog);
+    free(history);
+}
+
+/* ---- Snapshots ---- */
+
+static int find_newest(const store_job *job, const char *name, uint64_t *seq)
+{
+    store_catalog catalog = {0};
+    int rc = store_catalog_read(job, &catalog);
+    if (rc == CKPT_OK && catalog.count)
+        *seq = catalog.snapshots[catalog.count - 1].info.seq;
+    else if (rc == CKPT_OK)
+        rc = ckpt__fail(CKPT_ENOENT, "%s has no snapshot yet", name);
+    store_catalog_clear(&catalog);
+    return rc;
+}
+
+static int open_in_job(ckpt_snapshot *self, const char *store, const char *job, uint64_t seq)
+{
+    int rc = open_job(store, job, &self->job);
+    if (rc < 0 || (seq == CKPT_NEWEST && (rc = find_newest(self->job, job, &seq)) < 0) ||
+        (rc = store_reader_open(self->job, seq, &self->reader)) < 0)
+        return rc;
+    if (asprintf(&self->title, "%s@%" PRIu64, job, seq) >= 0)
+        return CKPT_OK;
+    self->title = NULL;
+    return ckpt__no_memory();
+}
+
+static int open_alone(ckpt_snapshot *self, const char *path)
+{
+    int rc = check_version();
+    if (rc < 0 || (rc = store_reader_open_path(path, &self->reader)) < 0)
+        return rc;
+    return (self->title = strdup(path)) ? CKPT_OK : ckpt__no_memory();
+}
+
+static int conclude_open(int rc, ckpt_snapshot *made, ckpt_snapshot **snapshot)
+{
+    if (!made)
+        return ckpt__no_memory();
+    atomic_init(&made->references, 1);
+    if (rc == CKPT_OK)
+        rc = words_unpack(store_reader_info(made->reader)->command, &made->command);
+    if (rc < 0)
+        ckpt_snapshot_close(made);
+    else
+        *snapshot = made;
+    return rc;
+}
+
+int ckpt_snapshot_open(const char *store, const char *job, uint64_t seq, ckpt_snapshot **snapshot)
+{
+    if (snapshot)
+        *snapshot = NULL;
+    if (!job || !snapshot)
+        return ckpt__null_argument();
+    ckpt_snapshot *made = calloc(1, sizeof *made);
+    return conclude_open(made ? open_in_job(made, store, job, seq) : CKPT_ENOMEM, made, snapshot);
+}
+
+int ckpt_snapshot_open_file(const char *path, ckpt_snapshot **snapshot)
+{
+    if (snapshot)
+        *snapshot = NULL;
+    if (!path || !snapshot)
+        return ckpt__null_argument();
+    ckpt_snapshot *made = calloc(1, sizeof *made);
+    return conclude_open(made ? open_alone(made, path) : CKPT_ENOMEM, made, snapshot);
+}
+
+void ckpt_snapshot_close(ckpt_snapshot *snapshot)
+{
+    if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
+        return;
+    if (snapshot->reader)
+        store_reader_close(snapshot->reader);
+    if (snapshot->job)
+        store_job_close(snapshot->job);
+    words_free(snapshot->command);
+    free(snapshot->title);
+    free(snapshot);
+}
+
+int ckpt_snapshot_header(const ckpt_snapshot *snapshot, ckpt_header *header)
+{
+    if (!snapshot)
+        return ckpt__null_argument();
+    ckpt_header filled = header_of(store_reader_info(snapshot->reader), snapshot->command);
+    return ckpt__hand_over(header, &filled, sizeof filled);
+}
+
+int ckpt__check_rank(const ckpt_snapshot *snapshot, int rank)
+{
+    uint32_t ranks = store_reader_info(snapshot->reader)->ranks;
+    if (rank == CKPT_ALL_RANKS || (rank >= 0 && (uint32_t)rank < ranks))
+        return CKPT_OK;
+    return ckpt__fail(CKPT_EINVAL, "%s has no rank %d; its ranks run from 0 to %u", snapshot->title,
+                      rank, ranks - 1);
+}

@@ -1,0 +1,26 @@
+/* An open snapshot, and what all the reader's public calls share. */
+#ifndef READER_SNAPSHOT_H
+#define READER_SNAPSHOT_H
+
+#include <ckpt_reader.h>
+
+#include "libckpt/data/error.h"
+#include "store/reader.h"
+
+struct ckpt_snapshot {
+    _Atomic size_t references;
+    store_job *job; /* NULL for a lone file */
+    store_reader *reader;
+    char *title; /* JOB@SEQ, or the file's path */
+    char **command;
+};
+
+#define ckpt__null_argument() ckpt__fail(CKPT_EINVAL, "%s: an argument is NULL", __func__)
+
+/* Copies as much of `filled` as the caller's struct holds. Both start with `struct_size`. */
+int ckpt__hand_over(void *to, const void *filled, size_t size);
+
+/* Takes CKPT_ALL_RANKS too. */
+int ckpt__check_rank(const ckpt_snapshot *snapshot, int rank);
+
+#endif

@@ -1,0 +1,163 @@
+#include "tools/export/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "libckpt/data/error.h"
+
+static volatile sig_atomic_t caught;
+
+static void catch_signal(int number)
+{
+    caught = number;
+}
+
+static void catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction wanted = {.sa_handler = catch_signal, .sa_flags = SA_RESTART}, before;
+    for (size_t i = 0; i < CKPT__COUNT(numbers); i++)
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &wanted, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, and the scratch folder is still removed */
+}
+
+int output_check_signals(void)
+{
+    return caught ? ckpt__fail(CKPT_EIO, "interrupted") : CKPT_OK;
+}
+
+static char *path_in(const char *folder, size_t length, const char *name)
+{
+    char *path;
+    return asprintf(&path, "%.*s%s", (int)length, folder, name) < 0 ? NULL : path;
+}
+
+static char *path_beside(const char *path, const char *name)
+{
+    return path_in(path, (size_t)(basename(path) - path), name);
+}
+
+/* A link keeps pointing at the new file. */
+static int find_place(const char *path, output *out)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode))
+        return ckpt__fail(CKPT_EINVAL, "it is not a plain file; for a pipe, give - and --format");
+    if (exists && access(path, W_OK) < 0)
+        return ckpt__fail_errno(CKPT_EIO, errno, "it cannot be replaced");
+    out->place = exists ? realpath(path, NULL) : strdup(path);
+    return out->place ? CKPT_OK : ckpt__fail_errno(CKPT_EIO, errno, "cannot find its folder");
+}
+
+static int make_scratch(output *out)
+{
+    char *folder = path_beside(out->place, ".ckpt-export-XXXXXX");
+    int rc = folder && mkdtemp(folder)
+                 ? CKPT_OK
+                 : ckpt__fail_errno(CKPT_EIO, errno, "cannot write in its folder");
+    if (rc < 0) {
+        free(folder);
+        return rc;
+    }
+    out->scratch = folder;
+    if (!(out->draft = path_in(folder, strlen(folder), "/draft")) ||
+        !(out->stream = fopen(out->draft, "wxe")))
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot write in its folder");
+    return CKPT_OK;
+}
+
+int output_open(const char *path, output *out)
+{
+    *out = (output){0};
+    if (strcmp(path, "-") == 0) {
+        out->stream = stdout;
+        return CKPT_OK;
+    }
+    catch_signals();
+    int rc = find_place(path, out);
+    return rc < 0 ? rc : make_scratch(out);
+}
+
+int output_write(output *out, const void *bytes, size_t size)
+{
+    enum { LARGE = 1 << 20 };
+    if (fwrite(bytes, 1, size, out->stream) < size)
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot write");
+    /* The disk then works beside the reading, and leaves little for the final sync. */
+    if (out->place && size >= LARGE)
+        sync_file_range(fileno(out->stream), (off_t)out->written, (off_t)size,
+                        SYNC_FILE_RANGE_WRITE);
+    out->written += size;
+    return CKPT_OK;
+}
+
+/* A file that is replaced keeps its permissions. */
+static mode_t mode_for(const char *place)
+{
+    struct stat status;
+    mode_t mask = umask(0);
+    umask(mask);
+    return stat(place, &status) == 0 ? status.st_mode & 0777 : 0666 & ~mask;
+}
+
+static bool sync_path(const char *path)
+{
+    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    bool synced = fsync(file) == 0;
+    return close(file) == 0 && synced;
+}
+
+int output_commit(output *out)
+{
+    if (fflush(out->stream) != 0 || ferror(out->stream))
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot write");
+    if (!out->place)
+        return CKPT_OK;
+    if (fsync(fileno(out->stream)) < 0 || !sync_path(out->draft))
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot sync");
+    chmod(out->draft, mode_for(out->place)); /* some file systems have no permissions */
+    int rc = output_check_signals();
+    if (rc == CKPT_OK && rename(out->draft, out->place) < 0)
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot put the file in place");
+    char *folder = path_beside(out->place, ".");
+    if (rc == CKPT_OK && !sync_path(folder) && errno != EACCES && errno != EINVAL)
+        rc =
+            ckpt__fail_errno(CKPT_EIO, errno, "the file is whole, but its folder cannot be synced");
+    free(folder);
+    return rc;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status;
+    (void)kind;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+void output_close(output *out)
+{
+    enum { DESCRIPTORS = 8 };
+    if (out->place && out->stream)
+        fclose(out->stream);
+    if (out->scratch)
+        nftw(out->scratch, remove_entry, DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+    free(out->place);
+    free(out->scratch);
+    free(out->draft);
+    if (caught) {
+        signal(caught, SIG_DFL);
+        raise(caught);
+    }
+}
