@@ -183,6 +183,8 @@ static int remove_entry(const char *path, const struct stat *info UNUSED, int ki
 
 int scratch_teardown(void **state UNUSED)
 {
+    /* A job that a failed test left open would replace each ckptd that is killed. */
+    setenv("CKPT_DAEMON", "/nonexistent", 1);
     end_processes();
     bool reported = print_sanitizer_reports();
     int left = chdir("/");
