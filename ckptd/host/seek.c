@@ -25,11 +25,10 @@ static int time_out(const group *g, double limit)
     if (g->join->session != 0)
         return ckpt__context(CKPT_ERANK, "%s has been without its owner for %s", g->join->job,
                              time);
-    return ckpt__fail(CKPT_ETIMEOUT,
-                      "%s: rank 0 of %u has not opened the job within %s (%s). Every rank must "
-                      "open it, in the same store; a process that saves alone sets "
-                      "ckpt_options.size or CKPT_SIZE to 1. CKPT_TIMEOUT changes the limit",
-                      g->join->job, g->join->size, time, ckpt_error());
+    return ckpt__fail(
+        CKPT_ETIMEOUT,
+        "%s: rank 0 of %u has not opened the job within %s (%s). " ADVICE_ON_ABSENT_RANKS,
+        g->join->job, g->join->size, time, ckpt_error());
 }
 
 static void on_dialled(void *context, channel *to_owner, int rc)

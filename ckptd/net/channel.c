@@ -195,7 +195,8 @@ static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *room)
     channel *c = (channel *)stream;
     ckpt_buffer *in = &c->incoming;
     if (got < 0) {
-        report_closed(c, got == UV_EOF ? "the connection was closed" : uv_strerror((int)got));
+        const char *why = got == UV_EOF ? "the connection was closed" : uv_strerror((int)got);
+        report_closed(c, c->cipher.ready && !c->trusted ? "it did not accept the job's key" : why);
         return;
     }
     in->size += (size_t)got;

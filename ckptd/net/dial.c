@@ -97,7 +97,8 @@ static int look_up(void *context)
     if (rc == CKPT_OK)
         rc = store_holder_read(job, &d->holder);
     if (rc == CKPT_OK && !d->holder.held)
-        rc = ckpt__fail(CKPT_ENOENT, "%s is not running", d->job);
+        rc = ckpt__fail(CKPT_ENOENT, "%s is not running%s%s", d->job,
+                        *d->holder.host ? "; it last ran on host " : "", d->holder.host);
     if (rc == CKPT_OK && d->launch && strcmp(d->launch, d->holder.launch) != 0)
         rc = ckpt__fail(CKPT_ENOENT, "%s is held by another launch: %s", d->job,
                         d->holder.description);

@@ -5,6 +5,10 @@
 
 #include "ckptd/net/channel.h"
 
+#define ADVICE_ON_ABSENT_RANKS                                                              \
+    "Every rank must open the job, in the same store. For a process that saves alone, set " \
+    "CKPT_SIZE=1, or ckpt_options.size. CKPT_TIMEOUT changes the limit"
+
 typedef struct owner owner;
 
 owner *owner_find(ckptd *daemon, const char *job);

@@ -277,13 +277,11 @@ static void give_up(owner *o)
         owner_fail(o, ckpt__fail(CKPT_ERANK, "%s: a rank closed the job before %s had resumed",
                                  o->name, ranks));
     else
-        owner_fail(o,
-                   ckpt__fail(CKPT_ETIMEOUT,
-                              "%s: %s of %u did not reach ckpt_resume within %s. Every rank must "
-                              "open the job, in the same store; a process that saves alone sets "
-                              "ckpt_options.size or CKPT_SIZE to 1. CKPT_TIMEOUT changes the limit",
-                              o->name, ranks, o->join->size,
-                              ckpt__format_duration(o->join->timeout, time)));
+        owner_fail(
+            o, ckpt__fail(
+                   CKPT_ETIMEOUT,
+                   "%s: %s of %u did not reach ckpt_resume within %s. " ADVICE_ON_ABSENT_RANKS,
+                   o->name, ranks, o->join->size, ckpt__format_duration(o->join->timeout, time)));
 }
 
 void resume_advance(owner *o)
