@@ -107,7 +107,7 @@ static void show_describes_regions_and_ls_finds_the_first_nans(void **state UNUS
 static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **state UNUSED)
 {
     RUN_OK(THREE_SNAPSHOTS);
-    RUN_OK("sh", "-c", "f=$(ls " STORE "/job/*2.ckpt) && chmod u+w $f && truncate -s 100 $f");
+    RUN_OK("sh", "-c", "f=" STORE "/job/snapshot-000002.db; chmod u+w $f; truncate -s 100 $f");
     process *listed = RUN_OK("ckpt", "ls", "job");
     assert_int_equal(occurrences(output(listed), "DAMAGED"), 1);
     assert_contains(errors(listed), "job@2");
