@@ -63,7 +63,8 @@ static void a_stop_outlives_a_killed_daemon(void **state UNUSED)
     WAIT_UNTIL(fault_hits() > 0);
     kill_daemon(STORE);
     fault_clear();
-    expect_one_stop(wrapper, 1, 1);
+    expect_exit(wrapper, STOPPED); /* the new ckptd may first make up for the lost save */
+    expect_one_stop(wrapper, 1, newest("job", "seq"));
 }
 
 static void a_job_that_has_not_opened_is_just_ended(void **state UNUSED)

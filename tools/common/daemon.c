@@ -31,13 +31,16 @@ static bool is_held_for_tool(const store_job *job)
 void daemon_detach(ckpt__link *link, const char *store, const char *job)
 {
     static const double patience = 5; /* another tool may hold it too */
-    store_job *folder;
+    char error[CKPT__ERROR_MAX];
+    snprintf(error, sizeof error, "%s", ckpt_error());
     ckpt__link_close(link);
-    if (store_job_open(store, job, false, &folder) < 0)
-        return;
-    for (double end = cli_now() + patience; cli_now() < end && is_held_for_tool(folder);)
-        cli_sleep(0.002);
-    store_job_close(folder);
+    store_job *folder;
+    if (store_job_open(store, job, false, &folder) == CKPT_OK) {
+        for (double end = cli_now() + patience; cli_now() < end && is_held_for_tool(folder);)
+            cli_sleep(0.002);
+        store_job_close(folder);
+    }
+    ckpt__set_error(0, "%s", error);
 }
 
 int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq)

@@ -7,7 +7,8 @@
 /* Without `take`, CKPT_ENOENT if the job is not running. On an error *link is NULL. */
 int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link);
 
-/* Closes a link that took the job, and waits until ckptd has let go of it, unless the job runs. */
+/* Closes a link that took the job, and waits until ckptd has let go of it, unless the job runs.
+ * ckpt_error() is left as it was. */
 void daemon_detach(ckpt__link *link, const char *store, const char *job);
 
 int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq);
