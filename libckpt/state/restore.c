@@ -31,9 +31,8 @@ static int resize(ckpt__region *region)
         !(data = realloc(data, bytes ? bytes : 1)))
         return ckpt__fail(CKPT_ENOMEM, "out of memory for %zu elements", count);
     memcpy(region->pointer, &data, sizeof data);
-    region->data = data;
-    region->count = *region->counter = count;
-    return CKPT_OK;
+    *region->counter = count;
+    return ckpt__region_measure(region);
 }
 
 /* Each file is fetched by itself, so that only one is open at a time. */

@@ -1,3 +1,5 @@
 foreach(name layout regions carrying blocks elastic files)
   ckpt_test(${name} SOURCES rig.c LIBRARIES ckpt_harness)
 endforeach()
+ckpt_test(restarts SOURCES rig.c LIBRARIES ckpt_harness)
+ckpt_test(state_examples SOURCES ../parallel/cluster.c LIBRARIES ckpt_harness)
