@@ -1,3 +1,6 @@
-foreach(name retention triggers)
+foreach(name retention triggers event_log)
   ckpt_test(${name} LIBRARIES ckptd_core ckpt_harness)
+endforeach()
+foreach(name live_rules watch registry)
+  ckpt_test(${name} SOURCES live.c LIBRARIES ckpt_harness)
 endforeach()
