@@ -25,12 +25,6 @@ static void raise_to(review *r, const store_snapshot *snapshot, standing level)
         *current = level;
 }
 
-static bool is_damaged(const store_snapshot *snapshot)
-{
-    return snapshot->status == CKPT_EDAMAGED || snapshot->status == CKPT_ENOENT ||
-           (snapshot->marks & STORE_DAMAGED);
-}
-
 static bool is_sound(const store_snapshot *snapshot)
 {
     return snapshot->status == CKPT_OK && !(snapshot->marks & (STORE_DAMAGED | STORE_SUSPECT));
@@ -38,7 +32,8 @@ static bool is_sound(const store_snapshot *snapshot)
 
 static bool is_untouchable(const store_snapshot *snapshot)
 {
-    bool unreadable = snapshot->status != CKPT_OK && !is_damaged(snapshot);
+    int status = snapshot->status;
+    bool unreadable = status != CKPT_OK && status != CKPT_EDAMAGED && status != CKPT_ENOENT;
     return unreadable || (snapshot->marks & (STORE_PINNED | STORE_SUSPECT));
 }
 

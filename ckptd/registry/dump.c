@@ -1,6 +1,7 @@
 #include "ckptd/registry/dump.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,14 +25,33 @@ bool views_merge(json_t *segments, const char *job, bool detail, json_t *fields)
     return json_object_update_new(json_object_get(segments, job), fields) == 0;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static json_t *in_order_of_name(json_t *by_name)
+{
+    size_t count = 0;
+    const char **names = calloc(json_object_size(by_name) + 1, sizeof *names);
+    if (!names)
+        return NULL;
+    for (void *at = json_object_iter(by_name); at; at = json_object_iter_next(by_name, at))
+        names[count++] = json_object_iter_key(at);
+    qsort(names, count, sizeof *names, compare_names);
+    json_t *all = json_array();
+    for (size_t i = 0; i < count; i++)
+        describe_append(&all, json_incref(json_object_get(by_name, names[i])));
+    free(names);
+    return all;
+}
+
 static json_t *list_segments(const ckptd *daemon, const char *job, bool detail)
 {
     json_t *by_name = json_object(), *all = NULL;
     if (host_view_segments(daemon, job, detail, by_name) &&
         owner_view_segments(daemon, job, detail, by_name))
-        all = json_array();
-    for (void *at = json_object_iter(by_name); at; at = json_object_iter_next(by_name, at))
-        describe_append(&all, json_incref(json_object_iter_value(at)));
+        all = in_order_of_name(by_name);
     json_decref(by_name);
     return all;
 }
