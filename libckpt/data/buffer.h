@@ -33,9 +33,6 @@ void ckpt__buffer_destroy(ckpt_buffer *buffer);
 /* Makes room for `more` bytes after `size`. */
 int ckpt__buffer_reserve(ckpt_buffer *buffer, size_t more);
 
-/* Packs an item of a flat type whose packed bytes the caller then writes at *packed. */
-int ckpt__pack_space(ckpt_buffer *buffer, size_t count, const ckpt_type *type, void **packed);
-
 /* Takes an item of a flat built-in type with no copy: *packed points into the buffer. */
 int ckpt__unpack_view(ckpt_buffer *buffer, const void **packed, size_t *count,
                       const ckpt_type *type);

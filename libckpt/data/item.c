@@ -38,18 +38,6 @@ static int put_head(ckpt_buffer *buffer, size_t count, const ckpt_type *type, si
     return CKPT_OK;
 }
 
-int ckpt__pack_space(ckpt_buffer *buffer, size_t count, const ckpt_type *type, void **packed)
-{
-    uint64_t bytes;
-    int rc;
-    if ((rc = ckpt__type_bytes(type, count, &bytes)) < 0 ||
-        (rc = put_head(buffer, count, type, bytes)) < 0)
-        return rc;
-    *packed = buffer->bytes + buffer->size;
-    buffer->size += bytes;
-    return CKPT_OK;
-}
-
 static int pack_owners(ckpt_buffer *buffer, const void *data, size_t count, const ckpt_type *type)
 {
     size_t before = buffer->size;
@@ -227,8 +215,8 @@ static int consume(int rc, ckpt_buffer *buffer, matched_item *match, void *data)
     if (rc == CKPT_OK && (rc = ckpt__check_values(data, match->count, match->view)) == CKPT_OK)
         rc = ckpt__values_unpack(&match->payload, data, match->count, match->view);
     if (rc == CKPT_OK && match->view == CKPT_BOOL) /* any other byte is no valid bool */
-        for (unsigned char *byte = data; byte < (unsigned char *)data + match->count; byte++)
-            *byte = *byte != 0;
+        for (size_t i = 0; i < match->count; i++)
+            ((unsigned char *)data)[i] = ((unsigned char *)data)[i] != 0;
     if (rc == CKPT_OK)
         buffer->position = match->after;
     ckpt_type_release(match->view);

@@ -165,6 +165,7 @@ static void any_byte_is_a_valid_bool(void **state UNUSED)
     unsigned char value;
     OK(ckpt_unpack_exact(&reader, &value, 1, CKPT_BOOL));
     assert_int_equal(value, 1);
+    READS_AS("\x02\x00", CKPT_EEND);
 }
 
 TEST_MAIN(TEST(every_truncation_is_found), TEST(changed_bytes_do_no_harm),
