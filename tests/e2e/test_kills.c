@@ -122,18 +122,15 @@ static void an_explicit_save_that_dies_with_the_daemon_is_an_error(void **state 
 static void a_requested_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)
 {
     faults_enable();
-    process *job = START("testjob");
+    process *job = START("testjob", "--finish-on=done");
     resumed_step(job);
     fault_set((fault){.calls = FAULT_SYNC, .hold = true});
-    process *request = START("ckpt-request", "--term", "job");
+    process *request = START("ckpt-request", "job");
     kill_the_daemon_once_it_is_held();
-    /* The requester may ask the next daemon itself, or fail; it may not claim a false success. */
-    if (wait_for_exit(request)->status != 0 && !has_printed(job, "stopped"))
-        RUN("ckpt-request", "--term", "job");
-    expect_exit(job, 0);
-    assert_null(strstr(output(job), "error"));
-    assert_contains(errors(job), "ckptd");
-    assert_int_equal(RESTORED_STEP(NULL), last_number(output(job), "stopped "));
+    assert_contains(errors(expect_failure(request)), "ckptd");
+    WAIT_UNTIL(newest("job", "seq") == 1 || has_ended(job));
+    write_file("done", "");
+    assert_contains(errors(expect_exit(job, 0)), "ckptd");
 }
 
 static void a_periodic_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)

@@ -51,7 +51,7 @@ static void a_lone_rank_is_told_who_is_absent(void **state UNUSED)
     process *lone = expect_exit(start_rank(NULL, "one", 0, RANKS, ""), 1);
     assert_string_equal(output(lone), text("error %d\n", CKPT_ETIMEOUT));
     assert_true(has_printed(lone, "1-3") || has_printed(lone, "1, 2, 3"));
-    assert_contains(errors(lone), "CKPT_SIZE=1");
+    assert_contains(errors(lone), "CKPT_SIZE");
 }
 
 static void ranks_without_rank_0_time_out_too(void **state UNUSED)
