@@ -16,6 +16,7 @@ static double now(void)
 static void settle(ckpt_job *job, ckpt__pending *capture, const ckpt__saved *saved)
 {
     capture->settled = true;
+    job->unsettled--;
     capture->durable = saved->code == CKPT_OK;
     if (capture->durable) {
         job->durable_seq = saved->seq;
@@ -58,9 +59,8 @@ void ckpt__captures_rejoined(ckpt_job *job, const ckpt__joined *joined)
 
 void ckpt__captures_await(ckpt_job *job)
 {
-    for (ckpt__pending *capture = job->pending; capture; capture = capture->next)
-        while (!capture->settled && job->fatal.code == CKPT_OK)
-            ckpt__job_wait(job);
+    while (job->unsettled > 0 && job->fatal.code == CKPT_OK)
+        ckpt__job_wait(job);
 }
 
 /* Also holds back a program that saves faster than the disk commits, however small its state. */
@@ -189,6 +189,7 @@ int ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char 
     forget_settled(job);
     *job->pending_end = pending;
     job->pending_end = &pending->next;
+    job->unsettled++;
 
     ckpt__failure failure = {0};
     int rc = copy_out(job, &capture, &failure);

@@ -209,8 +209,9 @@ static bool tend_staging(ckpt_job *job)
 {
     ckpt__held_slab slab;
     bool surplus = ckpt__pool_take_surplus(&job->pool, &slab);
+    bool cores_free = !job->restoring && job->unsettled == 0;
     if (!surplus &&
-        (job->restoring || job->pool.need == 0 || !ckpt__pool_take_cold(&job->pool, &slab)))
+        (!cores_free || job->pool.need == 0 || !ckpt__pool_take_cold(&job->pool, &slab)))
         return false;
     pthread_mutex_unlock(&job->lock);
     if (surplus)

@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+enum { SLAB_PATIENCE_NS = 3000000 };
+
 int ckpt__job_check(const ckpt_job *job)
 {
     if (!job)
@@ -84,11 +86,27 @@ void ckpt__job_notify(ckpt_job *job)
     pthread_cond_broadcast(&job->changed);
 }
 
-void ckpt__job_wait(ckpt_job *job)
+static struct timespec from_now(long nanoseconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    nanoseconds += time.tv_nsec;
+    return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
+/* False once the time, if one is given, has come. */
+static bool wait_until(ckpt_job *job, const struct timespec *time)
 {
     uint32_t activity = atomic_exchange(&job->page->activity, CKPT__WAITING);
-    pthread_cond_wait(&job->changed, &job->lock);
+    int error = time ? pthread_cond_timedwait(&job->changed, &job->lock, time)
+                     : pthread_cond_wait(&job->changed, &job->lock);
     atomic_store(&job->page->activity, activity);
+    return error == 0;
+}
+
+void ckpt__job_wait(ckpt_job *job)
+{
+    wait_until(job, NULL);
 }
 
 static int report_fatal(ckpt_job *job)
@@ -160,12 +178,16 @@ int ckpt__job_ask(ckpt_job *job, uint64_t connection, const ckpt__message *quest
     return CKPT_OK;
 }
 
+/* A quick disk hands slabs back sooner than fresh pages can be had. */
 int ckpt__job_take_slab(ckpt_job *job, uint64_t connection, ckpt__held_slab *slab)
 {
+    ckpt__pool *pool = &job->pool;
+    struct timespec patience = from_now(SLAB_PATIENCE_NS);
+    bool waited = pool->warm_count < CKPT__STREAMING_SLABS;
     int rc;
     while ((rc = ckpt__job_standing(job, connection)) == CKPT_OK &&
-           !ckpt__pool_take_free(&job->pool, slab) && !ckpt__pool_take_cold(&job->pool, slab))
-        ckpt__job_wait(job);
+           !ckpt__pool_take_free(pool, slab) && !(waited && ckpt__pool_take_cold(pool, slab)))
+        waited |= !wait_until(job, waited ? NULL : &patience);
     return rc;
 }
 

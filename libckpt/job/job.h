@@ -77,6 +77,7 @@ struct ckpt_job {
     ckpt__message reply; /* to the one question that may be open */
     bool has_reply;
     ckpt__pending *pending, **pending_end;
+    size_t unsettled;
     ckpt__key captured;
     ckpt__failure fatal;  /* the job can do nothing more */
     ckpt__failure failed; /* a save, not yet reported */

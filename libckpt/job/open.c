@@ -42,7 +42,11 @@ static int create(ckpt_job **made)
     job->connection = 1;
     job->pending_end = &job->pending;
     pthread_mutex_init(&job->lock, NULL);
-    pthread_cond_init(&job->changed, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&job->changed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
     job->wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     job->poll_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (job->wake_descriptor < 0 || job->poll_descriptor < 0)

@@ -5,6 +5,9 @@
 
 #include "libckpt/wire/staging.h"
 
+/* Enough to keep the disk busy, and few enough to stay in cache. */
+enum { CKPT__STREAMING_SLABS = 8 };
+
 typedef enum {
     CKPT__SLAB_COLD,
     CKPT__SLAB_FREE,

@@ -2,7 +2,7 @@
  * the one that the program's thread is emptying. */
 #include "libckpt/job/job.h"
 
-enum { READS_AHEAD = 12 }; /* enough to keep the disk busy, and few enough to stay in cache */
+enum { READS_AHEAD = CKPT__STREAMING_SLABS };
 
 /* A place in a list of extents. */
 typedef struct {
