@@ -27,7 +27,8 @@ int loopback_setup(void **state)
     /* Both MPIs leak, and UCX hooks the allocator that ASan has replaced. */
     setenv("ASAN_OPTIONS", text("%s:detect_leaks=0", getenv("ASAN_OPTIONS")), 1);
     setenv("UCX_MEM_EVENTS", "no", 1);
-    setenv("UCX_TLS", "self,tcp", 1);
+    /* Over TCP, MPICH 4.0 can hang in MPI_Finalize. */
+    setenv("UCX_TLS", "self,sm", 1);
     return rc;
 }
 
