@@ -19,7 +19,7 @@ static void read_plain(const char *path, series *s)
 }
 
 const side ckpt_side = {.name = "ckpt"};
-const side fwrite_side = {"fwrite", write_plain, read_plain};
+const side fwrite_side = {"stdio", write_plain, read_plain};
 
 static char *file_of(const series *s, int64_t step)
 {

@@ -47,9 +47,10 @@ static void choose_rows(const char *names, bool *chosen)
 static void choose_sides(plan *p, const char *baseline)
 {
     const side *baselines[] = {&fwrite_side, &hdf5_side};
+    const char *names[] = {"fwrite", "hdf5"};
     p->sides[p->side_count++] = &ckpt_side;
     for (size_t i = 0; i < 2; i++)
-        if (!strcmp(baseline, "both") || !strcasecmp(baseline, baselines[i]->name))
+        if (!strcmp(baseline, "both") || !strcasecmp(baseline, names[i]))
             p->sides[p->side_count++] = baselines[i];
     if (p->side_count == 1 && strcmp(baseline, "none") != 0)
         die("--baseline: there is no '%s'; choose from fwrite, hdf5, both and none", baseline);
