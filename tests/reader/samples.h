@@ -1,0 +1,23 @@
+/* Runs the program `specimen`. */
+#ifndef TESTS_READER_SAMPLES_H
+#define TESTS_READER_SAMPLES_H
+
+#include "tests/reader/specimen.h"
+#include "tests/support/harness.h"
+
+#define NOTES "two\nlines \033[1m\n"
+
+void save_zoo(void);
+
+/* One rank for each box. With `bumped`, a rank adds a tenth of its number to its cells. */
+void save_blocks(const char *job, const char *order, bool bumped, const char *const *boxes);
+
+/* Uneven blocks that fill the array, one of them empty. */
+#define TILES                                                                        \
+    WORDS("0,0,0,13,50,300", "13,0,0,27,21,300", "0,0,0,0,0,0", "13,21,0,27,29,101", \
+          "13,21,101,27,29,199")
+
+/* Flips a byte in the middle of the job's largest file, and gives that file's path. */
+const char *damage_largest_file(const char *job);
+
+#endif
