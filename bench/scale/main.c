@@ -2,9 +2,10 @@
  * them share this machine's cores, so what tells is the owner's own processor time and memory. */
 #include <dirent.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,16 +29,25 @@ static void request(ckpt__link *link, bool stop)
 }
 
 /* This process has the first host's name, so its daemon is the owner. */
-static ckpt__link *attach(const cluster *c, int *owner)
+static ckpt__link *attach(const cluster *c)
 {
     ckpt__link *link = NULL;
     check(ckpt__link_open(c->store, &link));
-    ckpt__peer_is_me(ckpt__link_descriptor(link), owner);
     int rc;
     while ((rc = ckpt__link_call(link, CKPT__MESSAGE(ATTACH, .attach = {JOB}))) == CKPT_ENOENT)
         usleep(10000);
     check(rc);
     return link;
+}
+
+/* A socket names the daemon's process only if it was connected after that had detached. */
+static int find_owner(const cluster *c)
+{
+    int pid = 0;
+    ckpt__link *link = attach(c);
+    ckpt__peer_is_me(ckpt__link_descriptor(link), &pid);
+    ckpt__link_close(link);
+    return pid;
 }
 
 static double processor_seconds(int pid)
@@ -70,6 +80,7 @@ static void start_hosts(const cluster *c)
         pid_t child = fork();
         check_system(child >= 0, "fork");
         if (child == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
             run_host(c, host);
             _exit(0);
         }
@@ -81,8 +92,8 @@ static void measure(const bench_options *options, cluster c)
     char *folder = make_folder(options->dir);
     c.store = folder;
     start_hosts(&c);
-    int owner = 0;
-    ckpt__link *link = attach(&c, &owner);
+    ckpt__link *link = attach(&c);
+    int owner = find_owner(&c);
     request(link, false);
     size_t files = count_files(&c);
     double wall[SAMPLES_MAX], own[SAMPLES_MAX];
