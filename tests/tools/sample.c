@@ -8,6 +8,7 @@
  *   seeded   seeds a protected generator anew in each run
  *   hundreds numbers its steps 100, 200, ...
  *   finishes calls ckpt_finish even after CKPT_STOP
+ *   deaf     ignores CKPT_STOP
  *   nan      has NaNs from step 50 on
  *   handler  has a SIGUSR1 handler of its own, which prints "handled"
  *   slow     takes 5 ms a step, and does not end while the file "hold" exists
@@ -125,7 +126,7 @@ static int run(solver *s, int64_t steps)
 {
     int64_t scale = has(s, "hundreds") ? 100 : 1;
     int rc = CKPT_OK;
-    while (rc != CKPT_STOP && s->step < steps) {
+    while ((rc != CKPT_STOP || has(s, "deaf")) && s->step < steps) {
         advance(s);
         rc = check(ckpt_step(s->job, s->step * scale));
     }

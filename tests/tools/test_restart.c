@@ -4,8 +4,6 @@
 #include "tests/tools/tools.h"
 
 #define RESTART "ckpt-restart", "job", "--"
-#define CRASHING(...) \
-    "ckpt-restart", "--retries=3", "job", "--", "testjob", "--steps=40", __VA_ARGS__
 
 static void a_chain_of_runs_ends_once_and_can_be_extended(void **state UNUSED)
 {
@@ -104,12 +102,13 @@ static void a_retry_resumes_and_is_fresh_only_once(void **state UNUSED)
 static void a_snapshot_that_crashes_the_program_is_passed_over(void **state UNUSED)
 {
     RUN_OK(THREE_SNAPSHOTS);
-    process *run = RUN_OK("CKPT_KEEP=9", CRASHING("--crash-after-loading=30"));
+    process *run = RUN_OK("ckpt-restart", "--retries=3", "job", "--", "testjob", "--steps=40",
+                          "--crash-after-loading=30");
     assert_contains(output(run), "restored 30\nrestored 30\nrestored 20\nfinished 40");
     assert_contains(errors(run), "WARNING");
-    assert_true(is_marked("job", 2, "suspect"));
+    assert_contains(output(RUN_OK("ckpt", "ls", "job@3")), "SUSPECT");
     RUN_OK("ckpt", "trust", "job@3");
-    assert_false(is_marked("job", 2, "suspect"));
+    assert_null(strstr(output(RUN_OK("ckpt", "ls", "job@3")), "SUSPECT"));
 }
 
 static void a_program_that_always_fails_leaves_no_snapshot_suspect(void **state UNUSED)

@@ -35,6 +35,7 @@ static void a_program_that_cannot_be_tested_does_not_pass(void **state UNUSED)
     assert_contains(errors(RUN_FAILS(SELFTEST("sample", "3"))), "at least 6");
     assert_contains(errors(RUN_FAILS(SELFTEST("sh", "-c", "echo oops; exit 3"))), "oops");
     assert_contains(errors(RUN_FAILS(SELFTEST("sample", "99", "finishes"))), "CKPT_STOP");
+    assert_contains(errors(RUN_FAILS(SELFTEST("sample", "99", "deaf", "finishes"))), "CKPT_STOP");
 }
 
 static void a_parallel_job_passes(void **state UNUSED)

@@ -1,6 +1,7 @@
 /* A signal, wherever it lands, becomes one save and stop. */
-#include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include "tests/tools/tools.h"
 
@@ -127,18 +128,36 @@ static void the_programs_own_handler_is_still_called(void **state UNUSED)
 
 static void settings_reach_open_mpis_other_hosts(void **state UNUSED)
 {
-    process *wrapper = once_resumed(start_on(
-        "alpha", "ckpt-restart --store elsewhere far -- mpirun.openmpi --allow-run-as-root -x PATH "
-                 "--mca plm_rsh_agent " SOURCE_DIR "/tests/parallel/on-host --bind-to none "
-                 "-H alpha,beta -n 2 sh -c 'test $(hostname) = alpha || unset CKPT_STORE CKPT_JOB; "
-                 "exec testjob'"));
+    /* Like ssh, this hands on none of ckpt's variables. */
+    write_file("agent", "#!/bin/bash\nunset ${!CKPT_@} ${!OMPI_CKPT_@}\n"
+                        "exec '" SOURCE_DIR "/tests/parallel/on-host' \"$@\"\n");
+    RUN_OK("chmod", "+x", "agent");
+    process *wrapper = once_resumed(
+        start_on("alpha", "PATH=$PATH:$PWD ckpt-restart --store elsewhere far -- mpirun.openmpi "
+                          "--allow-run-as-root -x PATH --mca plm_rsh_agent agent --bind-to none "
+                          "-H alpha,beta -n 2 testjob"));
     kill(find_one("ckpt-restart *"), SIGTERM);
     expect_exit(wrapper, STOPPED);
     setenv("CKPT_STORE", "elsewhere", 1);
     assert_int_equal(newest("far", "ranks"), 2);
 }
 
-TEST_MAIN(LOOPBACK_TEST(to_the_wrapper_to_a_rank_or_to_all_twice),
+static void ctrl_c_saves_and_the_command_can_read_the_terminal(void **state UNUSED)
+{
+    int keyboard = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_int_equal(unlockpt(keyboard), 0);
+    process *wrapper =
+        START("sh", "-c", "exec setsid --wait --ctty env --default-signal=INT \"$@\" <$0",
+              ptsname(keyboard), RESTART, "sh", "-c", "read pace && exec testjob --pace=$pace");
+    assert_int_equal(write(keyboard, "2\n", 2), 2);
+    once_resumed(wrapper);
+    assert_int_equal(write(keyboard, "\003", 1), 1);
+    expect_one_stop(wrapper, 1, 1);
+    close(keyboard);
+}
+
+TEST_MAIN(TEST(ctrl_c_saves_and_the_command_can_read_the_terminal),
+          LOOPBACK_TEST(to_the_wrapper_to_a_rank_or_to_all_twice),
           LOOPBACK_TEST(a_slow_save_commits_before_the_launcher_hears),
           TEST(a_stop_outlives_a_killed_daemon), TEST(a_job_that_has_not_opened_is_just_ended),
           TEST(a_killed_wrapper_takes_its_command_along), TEST(it_works_as_process_one),

@@ -16,7 +16,7 @@
 enum { MOST_FAILED_SAVES = 3 };
 
 /* In seconds. */
-static const double TICK = 0.02;
+static const double TICK = 0.02, SLOW_TICK = 2;
 static const double TIME_TO_OPEN = 1;      /* for a job that is about to appear in the store */
 static const double TIME_TO_REJOIN = 10;   /* for a job whose ckptd has died to get a new one */
 static const double TIME_TO_EXIT = 20;     /* for the program's own ending, after the commit */
@@ -169,6 +169,15 @@ static void begin_stop(launch *self)
     enter(self, SEEKING);
 }
 
+static bool has_stopped_but_is_open(launch *self)
+{
+    if (survey_read(self->work->store, self->work->job, &self->seen) < 0)
+        return false;
+    const store_snapshot *newest = survey_newest(&self->seen);
+    const store_holder *holder = &self->seen.holder;
+    return newest && newest->info.stop && holder->held && newest->info.session == holder->session;
+}
+
 static void advance(launch *self)
 {
     bool outlived = self->ended_at > 0 && cli_now() - self->ended_at > TIME_TO_RELEASE &&
@@ -178,12 +187,14 @@ static void advance(launch *self)
         kill_command(self);
     if (self->phase == RUNNING && (self->heard->stop || outlived))
         begin_stop(self);
+    if (self->phase == RUNNING && self->work->brief && has_stopped_but_is_open(self))
+        enter(self, LEAVING);
     if (self->phase == SEEKING)
         seek_owner(self);
     else if (self->phase == SAVING && daemon_has_message(self->link, 0))
         read_answer(self);
     else if (self->phase == LEAVING && has_lasted(self, TIME_TO_EXIT))
-        end_lingering(self, "has saved, but not ended");
+        end_lingering(self, "has saved, but did not end on CKPT_STOP");
 }
 
 static bool owner_is_silent(launch *self)
@@ -216,8 +227,9 @@ static void watch(launch *self)
     while (!is_over(self)) {
         advance(self);
         bool idle = self->phase == RUNNING && !self->process.ended;
+        double rest = self->work->brief ? SLOW_TICK : -1;
         signals_wait(self->heard, &self->process,
-                     self->link ? ckpt__link_descriptor(self->link) : -1, idle ? -1 : TICK);
+                     self->link ? ckpt__link_descriptor(self->link) : -1, idle ? rest : TICK);
     }
     enter(self, self->phase == SAVING ? LEAVING : self->phase);
 }

@@ -13,6 +13,7 @@ typedef struct {
     char *folder;
     bool recorded; /* the command and folder come from a snapshot */
     bool alone;    /* false if ckpt-restart is itself one of a launcher's ranks */
+    bool brief;    /* each launch is to stop soon, so one that ignores its stop is ended */
     /* Where to start if not from the newest snapshot, until a run has begun under `once`. */
     bool fresh;
     uint64_t seq;

@@ -66,8 +66,9 @@ static int judge_launch(const trial *self, const launch_report *report)
     const store_snapshot *newest = survey_newest(&self->seen);
     const store_snapshot *before = store_catalog_find(catalog, newest->info.seq - 1);
     if (before && before->info.stop && before->info.session == newest->info.session)
-        return ckpt__fail(CKPT_EORDER, "after CKPT_STOP the program went on to save or to call "
-                                       "ckpt_finish; it must only call ckpt_close");
+        return ckpt__fail(CKPT_EORDER,
+                          "after CKPT_STOP the program went on to save or to call "
+                          "ckpt_finish; it must leave its loop and only call ckpt_close");
     return CKPT_OK;
 }
 
@@ -233,6 +234,7 @@ static int run_in_scratch(trial *self, const char *scratch)
     char once[TOKEN_TEXT];
     self->work.store = scratch;
     self->work.once = once;
+    self->work.brief = true;
     findings *found = &self->found;
     *found =
         (findings){.differences = {json_object(), json_object()}, .unrepeatable = json_object()};
