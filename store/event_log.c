@@ -55,8 +55,7 @@ int store_log_append(const char *store, const char *job, const char *lines, size
     int rc = find_paths(store, job, &paths);
     if (rc < 0)
         return rc;
-    /* The job's folder decides who may read it. */
-    int file = open(paths.newer, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    int file = open(paths.newer, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (file < 0)
         return cannot("open", paths.newer);
     if (!append_lines(file, lines, size, &before))

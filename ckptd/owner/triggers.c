@@ -23,6 +23,7 @@ typedef struct {
     trigger_rule rule;
     uint64_t id, fired;
     bool spent;
+    bool overtaken; /* the ranks may have learnt of its step too late to stop there */
     double since;      /* monotonic: when it was armed, or its interval began */
     double moment;     /* Unix time, for AT and DEADLINE */
     double span;       /* from its arming to that moment */
@@ -222,7 +223,9 @@ void triggers_saved(triggers *set, trigger_clock clock, int64_t step, double sta
     for (size_t i = set->count; i--;) {
         trigger *t = &set->all[i];
         if (t->next_step < INT64_MAX && step >= t->next_step) {
-            count_firing(t);
+            t->overtaken = t->rule.stop && t->rule.kind == TRIGGER_STEP;
+            if (!t->overtaken)
+                count_firing(t);
             t->next_step = step_after(&t->rule, step);
         }
         if (!t->rule.stop && t->rule.kind != TRIGGER_DEADLINE)
@@ -246,7 +249,7 @@ static double time_to_fire(const triggers *set, const trigger *t, trigger_clock 
     case TRIGGER_DEADLINE:
         return t->moment - pace_lead(&set->pace, t->span) - clock.wall;
     default:
-        return INFINITY;
+        return t->overtaken ? 0 : INFINITY;
     }
 }
 

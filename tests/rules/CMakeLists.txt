@@ -1,6 +1,7 @@
 foreach(name retention triggers event_log)
   ckpt_test(${name} LIBRARIES ckptd_core ckpt_harness)
 endforeach()
-foreach(name live_rules watch registry)
+foreach(name live_rules watch)
   ckpt_test(${name} SOURCES live.c LIBRARIES ckpt_harness)
 endforeach()
+ckpt_test(registry SOURCES live.c ../parallel/cluster.c LIBRARIES ckpt_harness)

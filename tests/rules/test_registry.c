@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "tests/parallel/cluster.h"
 #include "tests/rules/live.h"
 
 #define DUMP(section, ...) json_object_get(RUN_JSON("ckpt", "dump", "--json", __VA_ARGS__), section)
@@ -110,8 +111,23 @@ static void another_allocations_owner_answers_for_its_job_alone(void **state UNU
     RUN_FAILS("ckpt", "dump", "segments", "other", "--job=job");
 }
 
+static void a_login_node_sees_every_host_and_names_a_silent_one(void **state UNUSED)
+{
+    process *watch = once_it_says(start_on("login", "ckpt watch --events=started -n1"), "watching");
+    start_rank("beta", "launch", 1, 2, "");
+    once_it_says(start_rank("alpha", "launch", 0, 2, ""), "fresh");
+    expect_exit(watch, 0);
+    json_t *status = parse_json(output(RUN_OK_ON("login", "ckpt status job --json")));
+    assert_string_equal(column(json_object_get(status, "hosts"), "host"), "alpha beta");
+    assert_string_equal(column(json_object_get(status, "hosts"), "ranks"), "1 1");
+    unplug("beta");
+    status = parse_json(output(RUN_OK_ON("login", "ckpt status job --json")));
+    assert_int_equal(json_object_size(json_array_get(json_object_get(status, "hosts"), 1)), 1);
+}
+
 TEST_MAIN(TEST(status_shows_the_work_at_risk_and_the_hosts),
           TEST(status_lists_only_what_runs_and_escapes_labels),
           TEST(a_stalled_disk_stalls_no_question), TEST(segments_hold_ranks_regions_and_snapshots),
           TEST(triggers_and_subscriptions_are_picked_by_name_or_id),
-          TEST(another_allocations_owner_answers_for_its_job_alone))
+          TEST(another_allocations_owner_answers_for_its_job_alone),
+          CLUSTER_TEST(a_login_node_sees_every_host_and_names_a_silent_one))

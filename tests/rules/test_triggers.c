@@ -176,6 +176,15 @@ static void a_live_change_is_whole_or_nothing(void **state UNUSED)
     assert_int_equal(triggers_add(set, "every 5 steps", at(9), 10), CKPT_EINVAL);
 }
 
+static void a_stop_at_a_step_that_the_ranks_ran_past_still_stops(void **state UNUSED)
+{
+    triggers *set = started("");
+    assert_int_equal(triggers_add(set, "step 11 stop", at(1), 10), CKPT_OK);
+    triggers_saved(set, at(2), 90, 0, 1);
+    assert_string_equal(fired(set, 2), "step stop");
+    assert_string_equal(fired(set, 3), "");
+}
+
 /* Plays a job whose requests are served `skew` steps late. Returns when its stop commits. */
 static double play(double span, double step, double save, int skew)
 {
@@ -227,5 +236,6 @@ TEST_MAIN(TEST(rules_are_read_as_typed_and_survive_a_new_owner),
           TEST(the_automatic_interval_follows_the_cost_of_a_save),
           TEST(a_time_of_day_follows_the_clocks), TEST(a_rule_for_once_leaves_with_its_commit),
           TEST(ranks_get_the_steps_and_signals), TEST(a_live_change_is_whole_or_nothing),
+          TEST(a_stop_at_a_step_that_the_ranks_ran_past_still_stops),
           TEST(a_deadline_stops_in_time_and_not_far_ahead),
           TEST(a_deadline_asks_for_one_save_to_measure))

@@ -72,6 +72,15 @@ static void a_full_disk_does_not_hide_the_failure(void **state UNUSED)
     assert_contains(output(expect_exit(watch, 0)), "No space left");
 }
 
+static void one_unreadable_log_ends_no_watch(void **state UNUSED)
+{
+    RUN_OK("mkdir", "-p", STORE "/bad/events.jsonl");
+    process *watch = START_WATCH("--events=finished", "--count=1");
+    RUN_OK("testjob", "--steps=1");
+    assert_contains(errors(expect_exit(watch, 0)), "bad/events.jsonl");
+    RUN_FAILS("ckpt", "watch", "--no-follow");
+}
+
 /* Runs a job of about 300 events past a watch that is stopped, and returns all that it prints. */
 static json_t *events_after_a_stall(bool log_lost)
 {
@@ -111,6 +120,6 @@ TEST_MAIN(TEST(a_watch_started_first_sees_a_whole_life),
           TEST(only_new_events_come_unless_history_is_asked_for),
           TEST(a_command_gets_the_event_as_text_and_may_fail),
           TEST(a_watch_outlives_ckptd_and_sees_other_allocations),
-          TEST(a_full_disk_does_not_hide_the_failure),
+          TEST(a_full_disk_does_not_hide_the_failure), TEST(one_unreadable_log_ends_no_watch),
           TEST(a_slow_watch_holds_up_nothing_and_catches_up),
           TEST(a_slow_watch_is_told_what_is_gone))

@@ -154,7 +154,7 @@ static int follow(const cli *line, feed *events)
         return CKPT_EINVAL;
     if (!events->link)
         cli_say(line, "%s", ckpt_error());
-    cli_say(line, "watching %s", events->job ? events->job : events->store);
+    cli_say(line, "watching %s", events->job ? events->job : line->store);
     while (rc == CKPT_OK)
         rc = feed_follow(events);
     return rc;
@@ -194,7 +194,8 @@ static int run(const cli *line)
     int rc = find_job(line, past_only, &aim);
     if (rc == CKPT_OK && past_only && access(line->store, F_OK) != 0)
         rc = ckpt__fail_errno(CKPT_ENOENT, errno, "cannot open the store %s", line->store);
-    feed events = {.store = line->store,
+    feed events = {.line = line,
+                   .patient = !past_only,
                    .job = aim.name,
                    .name = cli_value(line, "name"),
                    .handle = on_event,

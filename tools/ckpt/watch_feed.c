@@ -8,7 +8,6 @@
 #include "libckpt/data/units.h"
 #include "store/event_log.h"
 #include "store/job.h"
-#include "tools/common/cli.h"
 #include "tools/common/daemon.h"
 
 static const double READING_PERIOD = 0.5; /* inotify does not see other hosts */
@@ -16,6 +15,7 @@ static const double READING_PERIOD = 0.5; /* inotify does not see other hosts */
 typedef struct {
     char job[CKPT__JOB_NAME_MAX + 1];
     store_log_cursor cursor;
+    bool failing;
 } followed_log;
 
 static int report_gap(feed *events, const json_t *next, json_int_t count)
@@ -44,7 +44,10 @@ static int accept_event(feed *events, json_t *event)
     if (events->skipping)
         return CKPT_OK;
     int rc = number - last > 1 ? report_gap(events, event, number - last - 1) : CKPT_OK;
-    return rc == CKPT_OK ? events->handle(events->context, event) : rc;
+    if (rc == CKPT_OK)
+        rc = events->handle(events->context, event);
+    events->ended = rc != CKPT_OK;
+    return rc;
 }
 
 static int accept_line(void *events, const char *line)
@@ -72,22 +75,34 @@ static followed_log *find_log(feed *events, const char *job)
     return found ? *found : NULL;
 }
 
+/* A watch that raises alarms must outlast a file server's bad minute. */
+static int bear(feed *events, int rc, bool *failing)
+{
+    bool borne = rc == CKPT_EIO && events->patient && !events->ended;
+    if (borne && !*failing)
+        cli_say(events->line, "%s; it will be tried again", ckpt_error());
+    *failing = borne;
+    return borne ? CKPT_OK : rc;
+}
+
 static int read_log(feed *events, const char *job)
 {
     followed_log *log = find_log(events, job);
     if (!log)
         return ckpt__no_memory();
-    return (events->skipping ? store_log_skip : store_log_read)(events->store, job, &log->cursor,
-                                                                accept_line, events);
+    int rc = (events->skipping ? store_log_skip : store_log_read)(
+        events->line->store, job, &log->cursor, accept_line, events);
+    return bear(events, rc, &log->failing);
 }
 
 static int read_every_log(feed *events)
 {
     char **names = NULL;
     size_t count = 0;
-    int rc = store_list_jobs(events->store, &names, &count);
+    int rc = store_list_jobs(events->line->store, &names, &count);
     if (rc < 0)
-        return rc == CKPT_ENOENT ? CKPT_OK : rc;
+        return rc == CKPT_ENOENT ? CKPT_OK : bear(events, rc, &events->failing);
+    events->failing = false;
     for (size_t i = 0; i < count; i++) {
         if (rc == CKPT_OK)
             rc = read_log(events, names[i]);
@@ -116,9 +131,9 @@ static void disconnect(feed *events)
 
 int feed_subscribe(feed *events)
 {
-    if (access(events->store, F_OK) != 0)
-        return ckpt__fail(CKPT_ENOENT, "the store %s does not exist yet", events->store);
-    int rc = ckpt__link_open(events->store, &events->link);
+    if (access(events->line->store, F_OK) != 0)
+        return ckpt__fail(CKPT_ENOENT, "the store %s does not exist yet", events->line->store);
+    int rc = ckpt__link_open(events->line->store, &events->link);
     if (rc == CKPT_OK)
         rc = ckpt__link_call(events->link,
                              CKPT__MESSAGE(SUBSCRIBE, .subscribe = {events->job, events->name}));

@@ -9,21 +9,23 @@
 #include <jansson.h>
 
 #include "libckpt/wire/link.h"
+#include "tools/common/cli.h"
 
 /* Any result but CKPT_OK ends the feed's call, which returns it. */
 typedef int feed_handler(void *context, const json_t *event);
 
 typedef struct {
-    const char *store;
+    const cli *line;  /* for the store, and for warnings */
     const char *job;  /* or NULL for all */
     const char *name; /* of the subscription, or NULL */
+    bool patient;     /* a log that cannot be read is reported, and tried again */
     feed_handler *handle;
     void *context;
     /* The feed's own, which start zeroed. */
     ckpt__link *link;
     json_t *numbers; /* the latest of each source */
     void *logs;      /* a search tree, by job */
-    bool skipping;
+    bool skipping, ended, failing;
     double next_reading;
 } feed;
 
