@@ -12,6 +12,12 @@
 
 enum { LEAST_BUDGET = 4 * CKPT__SLAB };
 
+uint64_t budget_in_use(const rank *r)
+{
+    struct stat file;
+    return fstat(r->staging.descriptor, &file) == 0 ? (uint64_t)file.st_blocks * 512 : 0;
+}
+
 static bool needs_budget(const rank *r)
 {
     return !r->gone && r->need > LEAST_BUDGET;
@@ -21,8 +27,7 @@ static bool needs_budget(const rank *r)
  * looks free, and is not. */
 static double adjustment(const rank *r)
 {
-    struct stat file;
-    double staged = fstat(r->staging.descriptor, &file) == 0 ? (double)file.st_blocks * 512 : 0;
+    double staged = (double)budget_in_use(r);
     return staged - fmax(0, (double)r->need - (double)memory_private(r->pid));
 }
 

@@ -136,4 +136,7 @@ void usage_on_question(group *g, ckpt__message *message);
 
 void budget_divide(void *context);
 
+/* The memory that the rank's staging holds now. */
+uint64_t budget_in_use(const rank *r);
+
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     trigger_rule rule;
     uint64_t id, fired;
     bool spent;
-    bool overtaken; /* the ranks may have learnt of its step too late to stop there */
+    bool overtaken;    /* the ranks may have learnt of its step too late to stop there */
     double since;      /* monotonic: when it was armed, or its interval began */
     double moment;     /* Unix time, for AT and DEADLINE */
     double span;       /* from its arming to that moment */

@@ -14,7 +14,7 @@ static json_t *describe_ranks(const group *g)
             describe_append(
                 &all, DESCRIBE({"rank", describe_count(r->number)}, {"pid", json_integer(r->pid)},
                                {"step", json_integer(atomic_load(&r->staging.page->step))},
-                               {"staging_bytes", describe_count(r->budget)}));
+                               {"staging_bytes", describe_count(budget_in_use(r))}));
     return all;
 }
 
@@ -50,7 +50,7 @@ static json_t *count_group(const group *g)
     TAILQ_FOREACH(r, &g->ranks, link) {
         regions += r->layout ? r->layout->count : 0;
         bytes += r->layout ? r->layout->bytes : r->need;
-        staging += r->gone ? 0 : r->budget;
+        staging += r->gone ? 0 : budget_in_use(r);
     }
     return DESCRIBE({"ranks", describe_count(g->rank_count - g->ranks_gone)},
                     {"regions", describe_count(regions)}, {"bytes", describe_count(bytes)},

@@ -75,6 +75,8 @@ static void segments_hold_ranks_regions_and_snapshots(void **state UNUSED)
     assert_string_equal(column(DUMP("segments", "segments"), "job"), "job other");
     json_t *segment = json_array_get(DUMP("segments", "segments", "job"), 0);
     assert_string_equal(column(json_object_get(segment, "ranks"), "pid"), text("%d", job->pid));
+    assert_true(json_number_at(json_array_get(json_object_get(segment, "ranks"), 0),
+                               "staging_bytes") >= 65536);
     assert_contains(column(json_object_get(segment, "regions"), "name"), "cells");
     assert_string_equal(column(json_object_get(segment, "snapshots"), "seq"), "1");
     assert_string_equal(column(DUMP("segment_sizes", "segment-size", "job"), "bytes"),
