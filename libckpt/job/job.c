@@ -1,10 +1,11 @@
 #include "libckpt/job/job.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+#include "libckpt/data/sigpipe.h"
 
 enum { SLAB_PATIENCE_NS = 3000000 };
 
@@ -28,18 +29,6 @@ int ckpt__job_check_caller(const ckpt_job *job, const char *call)
     return rc;
 }
 
-/* Standard error may be a pipe that nobody reads any more. */
-static void print_without_sigpipe(const char *line)
-{
-    sigset_t pipe_only, before;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
-    if (dprintf(STDERR_FILENO, "ckpt: %s\n", line) < 0 && errno == EPIPE)
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...)
 {
     char line[CKPT__ERROR_MAX + 512];
@@ -47,10 +36,13 @@ void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (job->log)
+    if (job->log) {
         job->log(job->log_context, level, line);
-    else
-        print_without_sigpipe(line);
+        return;
+    }
+    sigset_t mask = ckpt__hold_sigpipe();
+    dprintf(STDERR_FILENO, "ckpt: %s\n", line);
+    ckpt__drop_sigpipe(&mask);
 }
 
 void ckpt__job_wake_helper(ckpt_job *job)

@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/data/sigpipe.h"
 
 enum { TAIL = 4096, COPY = 1 << 20 };
 
@@ -21,14 +21,9 @@ enum { TAIL = 4096, COPY = 1 << 20 };
 /* A closed pipe on stdout is no concern of a save's: it raises no signal and is no error. */
 int ckpt__flush_stdio(void)
 {
-    sigset_t broken_pipe, before;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    sigset_t mask = ckpt__hold_sigpipe();
     int errnum = fflush(NULL) == 0 ? 0 : errno;
-    if (errnum && !sigismember(&before, SIGPIPE))
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    ckpt__drop_sigpipe(&mask);
     if (errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG || errnum == EIO)
         return ckpt__fail_errno(CKPT_EIO, errnum, "cannot flush the program's open files");
     return CKPT_OK;
