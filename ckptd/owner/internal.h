@@ -7,6 +7,7 @@
 #define CKPTD_OWNER_INTERNAL_H
 
 #include "ckptd/net/port.h"
+#include "ckptd/owner/coverage.h"
 #include "ckptd/owner/owner.h"
 #include "ckptd/owner/retention.h"
 #include "ckptd/owner/round.h"
@@ -64,6 +65,7 @@ typedef struct {
 typedef struct {
     uint32_t stage, votes;
     ckpt__failure worst;
+    coverage coverage;
     uint64_t offer;    /* 0: a fresh start */
     uint64_t rejected; /* this one and all newer have been tried */
     uint64_t cleared;  /* marked damaged, and found sound just now */

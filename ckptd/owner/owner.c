@@ -175,6 +175,7 @@ static void destroy(owner *o)
         next = TAILQ_NEXT(p, link);
         free_peer(p);
     }
+    coverage_clear(&o->resumption.coverage);
     saves_clear(o);
     tenure_clear(o);
     events_free(o->events);

@@ -48,6 +48,8 @@ void resume_on_vote(peer *p, ckpt__message *message)
     r->stage = vote->stage;
     s->voted = true;
     note_vote(o, vote);
+    int rc = coverage_add(&r->coverage, vote->blocks);
+    ckpt__failure_set(&r->worst, rc, ckpt_error());
 }
 
 static void pronounce(owner *o, ckpt__verdict verdict)
@@ -56,6 +58,7 @@ static void pronounce(owner *o, ckpt__verdict verdict)
     owner_broadcast(o, CKPT__MESSAGE(VERDICT, .verdict = verdict));
     for (uint32_t rank = 0; rank < o->join->size; rank++)
         o->seats[rank].voted = false;
+    coverage_clear(&r->coverage);
     r->votes = 0;
     r->worst.code = CKPT_OK;
     o->deadline = INFINITY;
@@ -253,6 +256,8 @@ static void conclude_stage(owner *o)
 {
     resumption *r = &o->resumption;
     bool applying = r->stage == CKPT__STAGE_APPLY;
+    int covered = coverage_check(&r->coverage);
+    ckpt__failure_set(&r->worst, covered, ckpt_error());
     if (r->stage == CKPT__STAGE_OFFER)
         make_offer(o);
     else if (r->worst.code == CKPT_EDAMAGED && r->offer && !applying)

@@ -2,15 +2,21 @@
  * worst of the votes. Damage sends them all back for another offer. */
 #include <inttypes.h>
 
+#include "libckpt/data/buffer.h"
 #include "libckpt/job/job.h"
 
 /* `rc` and this thread's error text are the vote. */
 static int vote(ckpt_job *job, uint64_t connection, ckpt__stage stage, int rc, ckpt__message *reply)
 {
-    ckpt__vote mine = {job->settings.rank, stage, rc < 0 ? rc : 0, rc < 0 ? ckpt_error() : NULL};
+    ckpt_buffer blocks = {0};
+    if (rc == CKPT_OK && stage == CKPT__STAGE_CHECK)
+        rc = ckpt__state_pack_blocks(job->head.state, &blocks);
+    ckpt__vote mine = {job->settings.rank, stage, rc < 0 ? rc : 0, rc < 0 ? ckpt_error() : NULL,
+                       &blocks};
     pthread_mutex_lock(&job->lock);
     rc = ckpt__job_ask(job, connection, CKPT__MESSAGE(VOTE, .vote = mine), reply);
     pthread_mutex_unlock(&job->lock);
+    ckpt__buffer_destroy(&blocks);
     if (rc == CKPT_OK && reply->command != CKPT_CMD_VERDICT)
         return ckpt__fail(CKPT_EINVAL, "ckptd answered a vote with command %u", reply->command);
     if (rc == CKPT_OK && reply->verdict.code < 0)
@@ -84,7 +90,7 @@ static int check(ckpt_job *job)
 static int load_offer(ckpt_job *job)
 {
     bool fresh = job->source.seq == 0;
-    int rc = fresh ? CKPT_OK : agree(job, CKPT__STAGE_CHECK, check(job));
+    int rc = agree(job, CKPT__STAGE_CHECK, fresh ? CKPT_OK : check(job));
     if (rc != CKPT_OK)
         return rc;
     return agree(job, CKPT__STAGE_LOAD,

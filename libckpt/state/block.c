@@ -248,3 +248,22 @@ void ckpt__pieces_free(piece *pieces, size_t count)
         ckpt_type_release(pieces[i].type);
     free(pieces);
 }
+
+int ckpt__state_pack_blocks(const ckpt__state *state, ckpt_buffer *buffer)
+{
+    int rc = CKPT_OK;
+    for (const ckpt__region *region = state->first; rc == CKPT_OK && region;
+         region = region->next) {
+        const ckpt__entry *entry = &region->entry;
+        if (entry->spread != CKPT__BLOCK)
+            continue;
+        uint64_t cells[] = {1, 1};
+        for (uint32_t i = 0; i < entry->ndims; i++) {
+            cells[0] *= entry->shape[i];
+            cells[1] *= entry->global[i];
+        }
+        if ((rc = ckpt_pack(buffer, &entry->name, 1, CKPT_STRING)) == CKPT_OK)
+            rc = ckpt_pack(buffer, cells, CKPT__COUNT(cells), CKPT_UINT64);
+    }
+    return rc;
+}

@@ -51,6 +51,10 @@ void ckpt__state_free(ckpt__state *state);
 /* Whether ckpt_fixed was called; if not, the job compares arguments. */
 bool ckpt__state_has_fixed(const ckpt__state *state);
 
+/* For each block: its name, then its cells and its global array's as two CKPT_UINT64. Only all
+ * ranks together can tell a gap. */
+int ckpt__state_pack_blocks(const ckpt__state *state, ckpt_buffer *buffer);
+
 /* Runs the program's callbacks and describes capture number `capture` (from 1). The layout is
  * borrowed, and is the very same object as last time if nothing in it changed. */
 int ckpt__state_begin(ckpt__state *state, uint64_t capture, ckpt__layout **layout);

@@ -109,6 +109,7 @@ typedef struct {
     uint32_t rank, stage;
     int32_t code;
     const char *text;
+    ckpt_buffer *blocks; /* at CHECK: see ckpt__state_pack_blocks */
 } ckpt__vote;
 
 /* CKPT_EDAMAGED after CHECK or LOAD means "ask for another offer". */

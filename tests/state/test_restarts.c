@@ -111,7 +111,7 @@ enum { SIDE = 300 };
 
 typedef struct {
     int rank, size;
-    bool by_columns, ignore_own;
+    bool by_columns, ignore_own, drop_last_row;
 } part;
 
 static int give_up(ckpt_job *job)
@@ -141,6 +141,7 @@ static int run_part(void *argument)
     size_t global[] = {SIDE, SIDE}, start[] = {0, 0}, extents[] = {SIDE, SIDE};
     start[p->by_columns] = (size_t)(SIDE * p->rank / p->size);
     extents[p->by_columns] = (size_t)(SIDE * (p->rank + 1) / p->size) - start[p->by_columns];
+    extents[0] -= p->drop_last_row && p->rank == p->size - 1;
     int own = p->rank + 1, sum = 0, rc;
     ckpt_job *job;
     ckpt_options options = CKPT_OPTIONS_INIT;
@@ -178,6 +179,16 @@ static void four_ranks_resume_on_three_and_on_six(void **state UNUSED)
     run_ranks((part){.size = 6, .ignore_own = true}, 0, "sum 6\n");
 }
 
-TEST_MAIN(TEST(a_refused_resume_can_be_mended), TEST(a_new_process_asks_for_the_stored_count),
+static void blocks_that_leave_a_gap_never_run(void **state UNUSED)
+{
+    const char *gap =
+        text("hold %d of the global array's %d cells", SIDE * (SIDE - 1), SIDE * SIDE);
+    run_ranks((part){.size = 3, .drop_last_row = true}, 1, gap);
+    run_ranks((part){.size = 3}, 0, "sum 0\n");
+    run_ranks((part){.size = 3, .drop_last_row = true}, 1, gap);
+}
+
+TEST_MAIN(TEST(blocks_that_leave_a_gap_never_run), TEST(a_refused_resume_can_be_mended),
+          TEST(a_new_process_asks_for_the_stored_count),
           TEST(deferred_and_unchanged_regions_outlive_pruning),
           TEST(many_regions_go_through_the_store), TEST(four_ranks_resume_on_three_and_on_six))
