@@ -28,6 +28,10 @@ include(cmake/mpi.cmake)
 foreach(part libckpt store reader ckptd tools)
   add_subdirectory(${part})
 endforeach()
+# ckptd has no stderr, and gcc's two shared runtimes cannot both write their reports to a file.
+if(CKPT_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_link_options(ckptd PRIVATE -static-libasan -static-libubsan)
+endif()
 include(cmake/install.cmake)
 
 if(CKPT_EXAMPLES OR CKPT_TESTS)
