@@ -1,5 +1,6 @@
 #include "libckpt/data/buffer.h"
 #include "libckpt/data/units.h"
+#include "store/db/db.h"
 #include "store/own/work.h"
 
 #include <errno.h>
@@ -35,18 +36,22 @@ int store_job_open(const char *path, const char *name, bool create, store_job **
     store_folder_close(&store);
     if (rc < 0)
         return rc;
-    if (!(*job = calloc(1, sizeof **job))) {
+    store_spares *spares = calloc(1, sizeof *spares);
+    if (!spares || !(*job = malloc(sizeof **job))) {
+        free(spares);
         store_folder_close(&folder);
         return ckpt__no_memory();
     }
-    (*job)->folder = folder;
+    **job = (store_job){folder, spares};
     return CKPT_OK;
 }
 
 void store_job_close(store_job *job)
 {
-    if (job)
-        store_folder_close(&job->folder);
+    if (!job)
+        return;
+    store_spares_free(job->spares);
+    store_folder_close(&job->folder);
     free(job);
 }
 

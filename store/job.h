@@ -8,7 +8,7 @@
 
 #include <ckpt.h>
 
-/* Immutable, so threads may share it. */
+/* Threads may share it. It keeps buffers from one save to the next. */
 typedef struct store_job store_job;
 
 /* With `create`, makes the folder, private and durable, inside a store that exists. */

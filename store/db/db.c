@@ -1,6 +1,7 @@
 #include "store/db/db.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 /* Fields of SQLite's file header. */
 enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, PAGES_AT = 28, STAMP_AT = 60, MAGIC_AT = 68 };
@@ -37,89 +38,155 @@ static int execute(store_db *db, const char *sql)
     return store_db_check(db, sqlite3_exec(db->connection, sql, NULL, NULL, NULL));
 }
 
-static int new_db(const store_folder *folder, const char *name, store_db **db)
+/* Takes a connection from `shelf` if there is one. */
+static int new_db(store_shelf *shelf, const store_folder *folder, const char *name, store_db **db)
 {
-    if (!(*db = calloc(1, sizeof **db)))
+    if (!(shelf && (*db = store_shelf_take(shelf))) && !(*db = calloc(1, sizeof **db)))
         return ckpt__no_memory();
     (*db)->folder = folder;
+    (*db)->home = shelf;
     (*db)->channel.fd = -1;
     snprintf((*db)->name, sizeof(*db)->name, "%s", name);
     return CKPT_OK;
 }
 
+static void destroy(store_db *db)
+{
+    if (!db)
+        return;
+    for (size_t i = 0; i < STORE_TABLES; i++)
+        sqlite3_finalize(db->statements[i]);
+    sqlite3_finalize(db->append);
+    sqlite3_blob_close(db->segment);
+    sqlite3_close(db->connection);
+    store_channel_close(&db->channel);
+    free(db->tail);
+    free(db);
+}
+
 static int keep_if_sound(store_db **db, int rc)
 {
     if (rc < 0) {
-        store_db_free(*db);
+        destroy(*db);
         *db = NULL;
     }
     return rc;
 }
 
-static int open_to_write(store_db *db, int flags)
+void store_db_free(store_db *db)
 {
-    db->channel.fd = store_disk_open(db->folder->fd, db->name, O_RDWR | flags);
+    /* Only a file that was finished is closed already. Without its pages, SQLite takes the next
+     * file for this one, changed by someone else, and keeps the schema. */
+    if (db && db->home && db->channel.fd < 0) {
+        sqlite3_db_release_memory(db->connection);
+        db = store_shelf_put(db->home, db);
+    }
+    destroy(db);
+}
+
+void store_spares_free(store_spares *spares)
+{
+    if (!spares)
+        return;
+    for (store_db *db; (db = store_shelf_take(&spares->connections));)
+        destroy(db);
+    store_spool_clear_shelf(&spares->buffers);
+    free(spares->blank_image);
+    free(spares);
+}
+
+/* ---- Writing ---- */
+
+static int open_to_write(store_db *db, bool create)
+{
+    db->channel.fd =
+        store_disk_open(db->folder->fd, db->name, O_RDWR | (create ? O_CREAT | O_EXCL : 0));
     struct stat status = {0};
     int error = MIN(db->channel.fd, 0);
-    if (!error && !(flags & O_CREAT))
+    if (!error && !create)
         error = store_disk_stat(db->channel.fd, "", &status);
     if (error)
-        return store_io_error(db->folder, db->name, flags & O_CREAT ? "create" : "open", error);
+        return store_io_error(db->folder, db->name, create ? "create" : "open", error);
     db->channel.size = (uint64_t)status.st_size;
+    return CKPT_OK;
+}
+
+static int connect_to_write(store_db *db)
+{
     return store_db_check(db, store_vfs_connect(&db->channel, true, &db->connection));
 }
 
-static int create_schema(store_db *db, store_db_kind kind)
+static int create_schema(store_db *db, bool metadata)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     /* With a small cache, a large page is still in the processor's when it is written out. */
-    if (kind == STORE_LARGE_PACK)
+    if (db->channel.spool)
         sqlite3_str_appendf(sql, "PRAGMA page_size=%d;PRAGMA cache_size=6;", STORE_LARGE_PAGE);
     else
         sqlite3_str_appendf(sql, "PRAGMA page_size=%d;", SMALL_PAGE);
     sqlite3_str_appendf(sql, WRITE_ONCE "PRAGMA application_id=%d;PRAGMA user_version=%d;%s",
                         STORE_MAGIC, STORE_STAMP(STORE_FORMAT), store_segments_sql);
-    if (kind == STORE_METADATA) {
-        for (store_table_id table = 0; table < STORE_TABLES; table++)
-            store_append_table_sql(sql, table);
-        sqlite3_str_appendall(sql, store_views_sql);
-    }
+    for (store_table_id table = 0; metadata && table < STORE_TABLES; table++)
+        store_append_table_sql(sql, table);
+    sqlite3_str_appendall(sql, metadata ? store_views_sql : "");
     char *text = sqlite3_str_finish(sql);
-    int rc = text ? execute(db, text) : ckpt__no_memory();
+    int rc = text ? connect_to_write(db) : ckpt__no_memory();
+    if (rc >= 0)
+        rc = execute(db, text);
     sqlite3_free(text);
     return rc;
 }
 
-int store_db_create(const store_folder *folder, const char *name, store_db_kind kind, store_db **db)
+int store_db_create_pack(const store_job *job, const char *name, bool large, store_db **db)
 {
-    int rc = new_db(folder, name, db);
-    if (rc < 0 || (rc = open_to_write(*db, O_CREAT | O_EXCL)) < 0)
+    int rc = new_db(NULL, &job->folder, name, db);
+    if (rc < 0 || (rc = open_to_write(*db, true)) < 0)
         return keep_if_sound(db, rc);
-    if (kind == STORE_LARGE_PACK && !((*db)->channel.spool = store_spool_new((*db)->channel.fd)))
+    store_channel *channel = &(*db)->channel;
+    if (large && !(channel->spool = store_spool_new(channel->fd, &job->spares->buffers)))
         return keep_if_sound(db, ckpt__no_memory());
-    return keep_if_sound(db, create_schema(*db, kind));
+    return keep_if_sound(db, create_schema(*db, false));
 }
 
-int store_db_reopen(const store_folder *folder, const char *name, store_db **db)
+/* The schema alone is still held back in the channel. */
+static void keep_blank_image(store_spares *spares, const store_channel *channel)
 {
-    int rc = new_db(folder, name, db);
-    if (rc >= 0 && (rc = open_to_write(*db, 0)) >= 0)
+    store_bytes *image = malloc(sizeof *image + channel->size), *none = NULL;
+    if (image && channel->run_bytes == channel->size) {
+        *image = (store_bytes){memcpy(image + 1, channel->run, channel->size), channel->size};
+        if (atomic_compare_exchange_strong(&spares->blank_image, &none, image))
+            return;
+    }
+    free(image);
+}
+
+static int write_blank(store_spares *spares, store_db *db)
+{
+    const store_bytes *image = spares->blank_image;
+    if (image) {
+        int error = store_channel_write(&db->channel, image->data, image->size, 0);
+        return error ? store_io_error(db->folder, db->name, "write", error) : CKPT_OK;
+    }
+    int rc = create_schema(db, true);
+    if (rc >= 0 && (rc = execute(db, "COMMIT")) >= 0)
+        keep_blank_image(spares, &db->channel);
+    return rc;
+}
+
+int store_db_write_metadata(store_spares *spares, const store_folder *folder, const char *name,
+                            bool create, store_db **db)
+{
+    bool can_reuse = !create || spares->blank_image;
+    int rc = new_db(can_reuse ? &spares->connections : NULL, folder, name, db);
+    if (rc < 0 || (rc = open_to_write(*db, create)) < 0 ||
+        (create && (rc = write_blank(spares, *db)) < 0))
+        return keep_if_sound(db, rc);
+    (*db)->home = &spares->connections;
+    if ((*db)->connection)
+        rc = execute(*db, "BEGIN");
+    else if ((rc = connect_to_write(*db)) >= 0)
         rc = execute(*db, WRITE_ONCE);
     return keep_if_sound(db, rc);
-}
-
-static void disconnect(store_db *db)
-{
-    for (size_t i = 0; i < STORE_TABLES; i++) {
-        sqlite3_finalize(db->statements[i]);
-        db->statements[i] = NULL;
-    }
-    sqlite3_finalize(db->append);
-    sqlite3_blob_close(db->segment);
-    sqlite3_close(db->connection);
-    db->append = NULL;
-    db->segment = NULL;
-    db->connection = NULL;
 }
 
 int store_db_size(store_db *db, uint64_t *size)
@@ -138,7 +205,8 @@ int store_db_finish(store_db *db, bool sync, uint64_t *size)
     int rc = store_db_end_stream(db);
     if (rc < 0 || (rc = execute(db, "COMMIT")) < 0)
         return rc;
-    disconnect(db);
+    free(db->tail);
+    db->tail = NULL;
     *size = db->channel.size;
     int error = store_channel_flush(&db->channel);
     if (!error && sync && (error = store_disk_sync(db->channel.fd)))
@@ -147,6 +215,8 @@ int store_db_finish(store_db *db, bool sync, uint64_t *size)
         return store_io_error(db->folder, db->name, "write", error);
     return CKPT_OK;
 }
+
+/* ---- Reading ---- */
 
 static int check_file_header(store_db *db)
 {
@@ -181,7 +251,7 @@ static int distrust(store_db *db)
 
 int store_db_open(const store_folder *folder, const char *name, store_db **db)
 {
-    int rc = new_db(folder, name, db);
+    int rc = new_db(NULL, folder, name, db);
     if (rc < 0)
         return rc;
     store_channel *channel = &(*db)->channel;
@@ -198,14 +268,4 @@ int store_db_use_ahead(store_db *db, store_ahead *ahead, uint64_t pack)
     db->channel.pack = pack;
     /* Nothing is mapped: any size makes SQLite ask the VFS to lend it pages. */
     return execute(db, "PRAGMA mmap_size=1");
-}
-
-void store_db_free(store_db *db)
-{
-    if (!db)
-        return;
-    disconnect(db);
-    store_channel_close(&db->channel);
-    free(db->tail);
-    free(db);
 }

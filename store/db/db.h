@@ -8,12 +8,22 @@
 
 #include <limits.h>
 
+/* What writing leaves for a job's next save. Threads may share it, and all zeroes is empty. */
+typedef struct store_spares {
+    store_shelf buffers;
+    store_shelf connections;          /* with the schema parsed and the inserts compiled */
+    store_bytes *_Atomic blank_image; /* a file of metadata with no rows */
+} store_spares;
+
+void store_spares_free(store_spares *spares); /* takes NULL */
+
 typedef struct store_db {
     const store_folder *folder; /* must outlive it */
     char name[NAME_MAX + 1];
     uint64_t identity; /* enters every row's digest but the header's; the opener sets it */
     store_channel channel;
     sqlite3 *connection;
+    store_shelf *home;                      /* where it goes once finished and freed, or NULL */
     sqlite3_stmt *statements[STORE_TABLES]; /* they insert, or they select */
 
     /* The stream of chunks: see segments.c. */
@@ -24,17 +34,13 @@ typedef struct store_db {
     uint64_t segment_number;
 } store_db;
 
-typedef enum {
-    STORE_METADATA, /* a snapshot or a part */
-    STORE_SMALL_PACK,
-    STORE_LARGE_PACK, /* with large pages, written past the page cache */
-} store_db_kind;
+/* A large pack has large pages, and is written past the page cache. */
+int store_db_create_pack(const store_job *job, const char *name, bool large, store_db **db);
 
-int store_db_create(const store_folder *folder, const char *name, store_db_kind kind,
-                    store_db **db);
-
-/* Goes on writing a file that was finished, but that has no name that readers look for yet. */
-int store_db_reopen(const store_folder *folder, const char *name, store_db **db);
+/* Begins a snapshot's or a part's file. Without `create`, goes on with one that was finished, but
+ * has no name that readers look for yet. */
+int store_db_write_metadata(store_spares *spares, const store_folder *folder, const char *name,
+                            bool create, store_db **db);
 
 /* Completes and closes the file, and gives its size. The caller still frees `db`. */
 int store_db_finish(store_db *db, bool sync, uint64_t *size);

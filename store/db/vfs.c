@@ -23,20 +23,33 @@ static int write_run(store_channel *channel)
     return store_write_fully(channel->fd, channel->run, bytes, channel->run_offset);
 }
 
+static bool run_holds(const store_channel *channel, size_t bytes, uint64_t offset)
+{
+    return offset >= channel->run_offset &&
+           offset + bytes <= channel->run_offset + channel->run_bytes;
+}
+
 static int gather(store_channel *channel, const void *data, size_t bytes, uint64_t offset)
 {
     if (!channel->run && !(channel->run = malloc(RUN_MAX)))
         return -ENOMEM;
-    if (offset != channel->run_offset + channel->run_bytes ||
-        channel->run_bytes + bytes > RUN_MAX) {
+    if (!run_holds(channel, 0, offset) || offset + bytes > channel->run_offset + RUN_MAX) {
         int error = write_run(channel);
         if (error)
             return error;
         channel->run_offset = offset;
     }
-    memcpy(channel->run + channel->run_bytes, data, bytes);
-    channel->run_bytes += bytes;
+    size_t within = offset - channel->run_offset;
+    memcpy(channel->run + within, data, bytes);
+    channel->run_bytes = MAX(channel->run_bytes, within + bytes);
     return 0;
+}
+
+int store_channel_write(store_channel *channel, const void *data, size_t bytes, uint64_t offset)
+{
+    channel->size = MAX(channel->size, offset + bytes);
+    return channel->spool ? store_spool_write(channel->spool, data, offset)
+                          : gather(channel, data, bytes, offset);
 }
 
 int store_channel_flush(store_channel *channel)
@@ -60,6 +73,10 @@ static const unsigned char *pin(const store_channel *channel, uint64_t offset, s
 
 static ssize_t read_channel(store_channel *channel, void *data, size_t bytes, uint64_t offset)
 {
+    if (run_holds(channel, bytes, offset)) {
+        memcpy(data, channel->run + (offset - channel->run_offset), bytes);
+        return (ssize_t)bytes;
+    }
     const unsigned char *ready = pin(channel, offset, bytes);
     if (ready) {
         memcpy(data, ready, bytes);
@@ -90,9 +107,7 @@ static int file_read(sqlite3_file *file, void *data, int bytes, sqlite3_int64 of
 static int file_write(sqlite3_file *file, const void *data, int bytes, sqlite3_int64 offset)
 {
     store_channel *channel = channel_of(file);
-    int error = channel->spool ? store_spool_write(channel->spool, data, (uint64_t)offset)
-                               : gather(channel, data, (size_t)bytes, (uint64_t)offset);
-    channel->size = MAX(channel->size, (uint64_t)(offset + bytes));
+    int error = store_channel_write(channel, data, (size_t)bytes, (uint64_t)offset);
     if (error)
         channel->error = error;
     return error ? SQLITE_IOERR_WRITE : SQLITE_OK;

@@ -25,6 +25,9 @@ typedef struct {
 /* Returns SQLite's code. `channel` must outlive the connection, which the caller always closes. */
 int store_vfs_connect(store_channel *channel, bool writable, sqlite3 **connection);
 
+/* Takes a page, or without a spool a few. Returns a negative errno. */
+int store_channel_write(store_channel *channel, const void *data, size_t bytes, uint64_t offset);
+
 /* Writes all that is held back. Returns a negative errno. */
 int store_channel_flush(store_channel *channel);
 

@@ -1,10 +1,11 @@
 #include "store/io/ahead.h"
 
+#include "store/io/buffers.h"
 #include "store/io/queue.h"
 
 enum {
-    BLOCK = 512 << 10,
-    BLOCKS = 40,
+    BLOCK = 1 << 20,
+    BLOCKS = 20,
     EARLY_MAX = BLOCKS / 2, /* blocks that nobody needs yet */
     EARLY_GRACE = 256,      /* loads for which such a block is kept in preference to others */
     OPEN_PACKS = 16,

@@ -15,6 +15,7 @@ typedef struct {
 
 struct store_job {
     store_folder folder;
+    struct store_spares *spares; /* see db/db.h */
 };
 
 /* `parent` may be NULL. CKPT_ENOENT if there is no such folder. A closed folder has no path. */

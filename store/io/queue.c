@@ -1,10 +1,5 @@
 #include "store/io/queue.h"
 
-#include <stdint.h>
-#include <sys/mman.h>
-
-enum { HUGE_PAGE = 2 << 20 };
-
 void store_queue_init(store_queue *queue)
 {
     *queue = (store_queue){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -73,24 +68,4 @@ void store_queue_wait(store_queue *queue, const store_task *task)
     while (task->busy)
         pthread_cond_wait(&queue->done, &queue->lock);
     pthread_mutex_unlock(&queue->lock);
-}
-
-unsigned char *store_io_memory(size_t bytes)
-{
-    unsigned char *wide =
-        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (wide == MAP_FAILED)
-        return NULL;
-    size_t before = -(uintptr_t)wide % HUGE_PAGE;
-    if (before)
-        munmap(wide, before);
-    munmap(wide + before + bytes, HUGE_PAGE - before);
-    madvise(wide + before, bytes, MADV_HUGEPAGE);
-    return wide + before;
-}
-
-void store_io_memory_free(unsigned char *memory, size_t bytes)
-{
-    if (memory)
-        munmap(memory, bytes);
 }

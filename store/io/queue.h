@@ -31,8 +31,4 @@ void store_queue_destroy(store_queue *queue); /* after running every task */
 void store_queue_submit(store_queue *queue, store_task *task);
 void store_queue_wait(store_queue *queue, const store_task *task);
 
-/* Memory for direct I/O, on huge pages where the kernel allows. NULL if there is none. */
-unsigned char *store_io_memory(size_t bytes);
-void store_io_memory_free(unsigned char *memory, size_t bytes);
-
 #endif

@@ -31,6 +31,7 @@ struct store_spool {
     _Atomic int error;
     bool allocating;
     uint64_t allocated, delay;
+    store_shelf *shelf;
     unsigned char *memory, *spare_page;
     window windows[WINDOWS];
     store_queue queue;
@@ -50,14 +51,16 @@ static void write_window(store_task *task)
     }
 }
 
-store_spool *store_spool_new(int fd)
+store_spool *store_spool_new(int fd, store_shelf *shelf)
 {
     store_spool *spool = calloc(1, sizeof *spool);
-    if (!spool || !(spool->memory = store_io_memory(MEMORY))) {
+    if (!spool || (!(spool->memory = store_shelf_take(shelf)) &&
+                   !(spool->memory = store_io_memory(MEMORY)))) {
         free(spool);
         return NULL;
     }
     spool->fd = fd;
+    spool->shelf = shelf;
     spool->allocating = fcntl(fd, F_SETFL, O_DIRECT) == 0;
     spool->spare_page = spool->memory + WINDOWS * WINDOW;
     for (size_t i = 0; i < WINDOWS; i++)
@@ -75,8 +78,14 @@ void store_spool_free(store_spool *spool)
         return;
     spool->error = -ECANCELED;
     store_queue_destroy(&spool->queue);
-    store_io_memory_free(spool->memory, MEMORY);
+    store_io_memory_free(store_shelf_put(spool->shelf, spool->memory), MEMORY);
     free(spool);
+}
+
+void store_spool_clear_shelf(store_shelf *shelf)
+{
+    for (unsigned char *memory; (memory = store_shelf_take(shelf));)
+        store_io_memory_free(memory, MEMORY);
 }
 
 /* Direct writes run side by side only within a file's size. A refusal here costs just speed. */

@@ -3,16 +3,19 @@
 #ifndef STORE_IO_SPOOL_H
 #define STORE_IO_SPOOL_H
 
-#include <stddef.h>
+#include "store/io/buffers.h"
+
 #include <stdint.h>
 
 enum { STORE_LARGE_PAGE = 64 << 10 };
 
 typedef struct store_spool store_spool;
 
-/* Switches `fd` to direct I/O where the file system has it. NULL: out of memory. */
-store_spool *store_spool_new(int fd);
+/* Switches `fd` to direct I/O where the file system has it. Its memory comes from, and returns
+ * to, `shelf`. NULL: out of memory. */
+store_spool *store_spool_new(int fd, store_shelf *shelf);
 void store_spool_free(store_spool *spool); /* takes NULL */
+void store_spool_clear_shelf(store_shelf *shelf);
 
 /* `offset` is that of a whole page. A read stays within one page that has been written. */
 int store_spool_write(store_spool *spool, const void *page, uint64_t offset);

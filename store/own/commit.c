@@ -140,7 +140,7 @@ static int complete_draft(commit *c)
 {
     store_db *db;
     snprintf(c->draft, sizeof c->draft, STORE_DRAFT_NAME, c->row.identity);
-    int rc = store_db_reopen(&c->owner->work, c->draft, &db);
+    int rc = store_db_write_metadata(c->owner->job->spares, &c->owner->work, c->draft, false, &db);
     if (rc < 0)
         return rc;
     db->identity = c->row.identity;

@@ -111,10 +111,11 @@ static int deliver_chunk(request *r, const store_chunk *chunk, uint64_t offset)
         memset(out, 0, end - start);
         return CKPT_OK;
     }
-    if (end - start == chunk->bytes)
-        return read_chunk(r, chunk, out);
-    int rc = need_workspace(r);
-    if (rc >= 0 && (rc = read_chunk(r, chunk, r->space->whole)) >= 0)
+    /* `out` may be shared with a process that scribbles on it, so damage is confirmed elsewhere. */
+    int rc;
+    if (end - start == chunk->bytes && (rc = read_chunk(r, chunk, out)) != CKPT_EDAMAGED)
+        return rc;
+    if ((rc = need_workspace(r)) >= 0 && (rc = read_chunk(r, chunk, r->space->whole)) >= 0)
         memcpy(out, r->space->whole + (start - offset), end - start);
     return rc;
 }

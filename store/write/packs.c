@@ -7,9 +7,9 @@ enum {
     SLACK_MAX = 100000,
 };
 
-void store_packs_init(store_packs *packs, const store_folder *folder)
+void store_packs_init(store_packs *packs, const store_job *job)
 {
-    packs->folder = folder;
+    packs->job = job;
     for (size_t i = 0; i < STORE_LANES; i++)
         pthread_mutex_init(&packs->lanes[i].lock, NULL);
 }
@@ -25,7 +25,7 @@ void store_packs_destroy(store_packs *packs, bool keep)
     for (store_lane *lane = packs->lanes; lane < packs->lanes + STORE_LANES; lane++) {
         store_db_free(lane->db);
         if (lane->pack.id && !keep)
-            store_disk_unlink(packs->folder->fd, name_of(lane, name), 0);
+            store_disk_unlink(packs->job->folder.fd, name_of(lane, name), 0);
     }
 }
 
@@ -61,9 +61,9 @@ static size_t lock_a_lane(store_packs *packs, size_t last)
 static int begin_pack(store_packs *packs, store_lane *lane)
 {
     char name[STORE_FILE_NAME];
-    store_db_kind kind = packs->expected >= LARGE_PART ? STORE_LARGE_PACK : STORE_SMALL_PACK;
+    bool large = packs->expected >= LARGE_PART;
     int rc = store_new_id(&lane->pack.id);
-    return rc < 0 ? rc : store_db_create(packs->folder, name_of(lane, name), kind, &lane->db);
+    return rc < 0 ? rc : store_db_create_pack(packs->job, name_of(lane, name), large, &lane->db);
 }
 
 static int write_to_lane(store_packs *packs, store_lane *lane, const store_piece *pieces,

@@ -18,7 +18,7 @@ typedef struct {
 } store_lane;
 
 typedef struct {
-    const store_folder *folder;
+    const store_job *job;
     store_lane lanes[STORE_LANES];
     _Atomic uint64_t expected; /* the bytes of the ranks so far */
     _Atomic int64_t slack;     /* microseconds that a slow disk has left for compressing harder */
@@ -30,7 +30,7 @@ typedef struct {
     store_chunk *chunk;
 } store_piece;
 
-void store_packs_init(store_packs *packs, const store_folder *folder);
+void store_packs_init(store_packs *packs, const store_job *job);
 
 /* Without `keep`, deletes the files. */
 void store_packs_destroy(store_packs *packs, bool keep);

@@ -14,7 +14,7 @@ int store_writer_new(const store_job *job, const store_save *save, store_writer 
     (*writer)->save = *save;
     pthread_mutex_init(&(*writer)->lock, NULL);
     store_base_init(&(*writer)->base, job, save->base);
-    store_packs_init(&(*writer)->packs, &job->folder);
+    store_packs_init(&(*writer)->packs, job);
     return CKPT_OK;
 }
 
@@ -64,7 +64,9 @@ static int begin_file(store_writer *writer)
         store_file_name(&(store_file){STORE_PART_FILE, writer->identity, 0}, writer->name);
         writer->folder = &writer->job->folder;
     }
-    if ((rc = store_db_create(writer->folder, writer->name, STORE_METADATA, &writer->db)) >= 0)
+    rc = store_db_write_metadata(writer->job->spares, writer->folder, writer->name, true,
+                                 &writer->db);
+    if (rc >= 0)
         writer->db->identity = writer->identity;
     return rc;
 }
