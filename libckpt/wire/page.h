@@ -34,11 +34,13 @@ int64_t ckpt__rules_next(const ckpt__rules *rules, int64_t step, bool stopping);
 typedef enum { CKPT__COMPUTING, CKPT__COPYING, CKPT__WAITING } ckpt__activity;
 
 typedef struct {
+    /* Written by ckptd: first the rules, then the gate. */
+    _Atomic uint64_t gate;
+    ckpt__rules rules;
+    /* Written by the rank. */
     _Atomic uint64_t steps; /* calls of ckpt_step so far */
     _Atomic int64_t step;   /* the program's own number, for display */
     _Atomic uint32_t activity;
-    _Alignas(64) _Atomic uint64_t gate;
-    ckpt__rules rules; /* written before the gate is */
 } ckpt__page;
 
 /* The gate is closed, or holds a target and whether to wait for its commit. Target 0 is open. No
