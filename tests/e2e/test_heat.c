@@ -1,9 +1,15 @@
 /* The example that a new user meets first. */
 #include "tests/e2e/e2e.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#define DEMO_STEPS "600" /* each takes ten times as long */
+#else
+#define DEMO_STEPS NULL
+#endif
+
 static void the_demo_ends_with_identical_results(void **state UNUSED)
 {
-    process *demo = RUN_OK(SOURCE_DIR "/examples/heat/demo");
+    process *demo = RUN_OK(SOURCE_DIR "/examples/heat/demo", DEMO_STEPS);
     assert_contains(output(demo), "heat@2");
     assert_contains(output(demo), "heat: resumed at step");
     assert_contains(output(demo), "The results are identical.");
