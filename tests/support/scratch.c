@@ -143,9 +143,22 @@ static void set_environment(void)
     set_sanitizer_options();
 }
 
+/* setenv frees the list that it replaces. This copy serves until the program ends. */
+static char **copy_environment(void)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        abort();
+    return memcpy(copy, environ, count * sizeof *copy);
+}
+
 int scratch_setup(void **state UNUSED)
 {
-    test.outer_environment = environ;
+    if (!test.outer_environment)
+        test.outer_environment = copy_environment();
     char *name = text("%s/ckpt-test-XXXXXX", outer_variable("TMPDIR", "/tmp"));
     if (!mkdtemp(name) || !realpath(name, test.folder) || chdir(test.folder) != 0 ||
         mkdir(".harness", 0700) != 0)
