@@ -22,10 +22,11 @@ foreach(dir BINDIR INCLUDEDIR)
   file(RELATIVE_PATH ${dir}_FROM_LIBDIR ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_${dir}})
 endforeach()
 include(cmake/compiler.cmake)
+include(cmake/languages.cmake)
 include(cmake/subfolders.cmake)
 include(cmake/mpi.cmake)
 
-foreach(part libckpt store reader ckptd tools)
+foreach(part libckpt store reader ckptd tools bindings)
   add_subdirectory(${part})
 endforeach()
 # ckptd has no stderr, and gcc's two shared runtimes cannot both write their reports to a file.

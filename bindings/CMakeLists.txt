@@ -1,0 +1,6 @@
+if(CKPT_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(CKPT_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -1,0 +1,31 @@
+# The package is pure Python over the shared libraries, so building it needs no interpreter. One
+# that is found only tells where it looks for packages.
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  set(packages lib/python${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR})
+else()
+  set(packages lib/python3)
+endif()
+if(NOT EXISTS /etc/debian_version OR NOT CMAKE_INSTALL_PREFIX MATCHES "^/usr(/local)?/?$")
+  string(APPEND packages /site-packages)
+elseif(CMAKE_INSTALL_PREFIX MATCHES local)
+  string(APPEND packages /dist-packages)
+else()
+  set(packages lib/python3/dist-packages)
+endif()
+set(CKPT_PYTHON_DIR "" CACHE STRING "Where to install the Python package, if not in ${packages}")
+if(CKPT_PYTHON_DIR)
+  set(packages ${CKPT_PYTHON_DIR})
+endif()
+
+# With PYTHONPATH=BUILD/python, the package runs from the build.
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ckpt/*.py ckpt/py.typed)
+foreach(file ${files})
+  configure_file(${file} ${PROJECT_BINARY_DIR}/python/${file} COPYONLY)
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/python/ckpt/library-folder "../../lib\n")
+
+cmake_path(ABSOLUTE_PATH packages BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE absolute)
+file(RELATIVE_PATH library_folder ${absolute}/ckpt ${CMAKE_INSTALL_FULL_LIBDIR})
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/library-folder "${library_folder}\n")
+install(FILES ${files} ${CMAKE_CURRENT_BINARY_DIR}/library-folder DESTINATION ${packages}/ckpt)

@@ -1,0 +1,31 @@
+# Which bindings to build. A language has to be enabled here, above all the targets that use it.
+# As part of another project, ckpt builds the Fortran module if that project has enabled Fortran.
+include(CheckLanguage)
+if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CKPT_FORTRAN)
+  check_language(Fortran)
+endif()
+if(CMAKE_Fortran_COMPILER)
+  set(fortran_found ON)
+endif()
+option(CKPT_FORTRAN "Build the Fortran module" ${fortran_found})
+option(CKPT_PYTHON "Install the Python package" ${PROJECT_IS_TOP_LEVEL})
+
+if(CKPT_FORTRAN)
+  enable_language(Fortran)
+  if(CKPT_STRICT)
+    add_compile_options("$<$<COMPILE_LANGUAGE:Fortran>:-std=f2018;-Wall;-Werror>")
+  endif()
+endif()
+
+if(CKPT_EXAMPLES OR CKPT_TESTS)
+  check_language(CXX)
+endif()
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  set(CMAKE_CXX_STANDARD 17)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  if(CKPT_STRICT)
+    add_compile_options(
+      "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wshadow;-Werror>")
+  endif()
+endif()

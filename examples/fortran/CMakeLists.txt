@@ -1,0 +1,11 @@
+if(NOT CKPT_FORTRAN)
+  return()
+endif()
+add_executable(wave wave.f90)
+target_link_libraries(wave PRIVATE ckpt::fortran)
+
+find_package(MPI QUIET COMPONENTS Fortran)
+if(MPI_Fortran_HAVE_F08_MODULE)
+  add_executable(plate-mpi plate_mpi.f90)
+  target_link_libraries(plate-mpi PRIVATE ckpt::fortran MPI::MPI_Fortran)
+endif()
