@@ -90,8 +90,9 @@ typedef struct ckpt_view ckpt_view;
 enum { CKPT_AXES_MAX = 32 }; /* NumPy's limit */
 
 /* With a rank, that rank's own part. With CKPT_ALL_RANKS, blocks form their global array, where the
- * lowest rank wins an overlap, and a region that is shared, fixed or on one rank only is itself.
- * Any other region gives a view with `per_rank` set, which can be described but not read. */
+ * lowest rank wins an overlap. A region that is shared or on one rank only is itself, and so is a
+ * fixed parameter of up to 4 KiB that is equal on all ranks. Any other region gives a view with
+ * `per_rank` set, which can be described but not read. */
 CKPT_API int ckpt_view_open(ckpt_snapshot *snapshot, const char *name, int rank, ckpt_view **view);
 
 /* One field of each struct, such as "position" or "cell.id". A field that is an array adds an axis,

@@ -51,6 +51,8 @@ int ckpt_view_read_doubles(const ckpt_view *view, const ckpt_range *ranges, doub
     if (view->form.kind >= CKPT__CLASS_STRUCT)
         return ckpt__view_about(
             ckpt__fail(CKPT_EMISMATCH, "its elements are not numbers; name a field"), view);
+    if (!out) /* and so nothing is selected */
+        return CKPT_OK;
     if ((rc = ckpt_cursor_open(view, ranges, &cursor)) == CKPT_OK)
         rc = convert_all(cursor, &view->form, out);
     ckpt_cursor_close(cursor);

@@ -61,7 +61,9 @@ void ckpt__batches_plan(const ckpt__selection *selection, size_t width, size_t b
     uint64_t rows = count_at(selection, batches->axis);
     batches->rows = rows < room / row ? rows : room / row;
     batches->most = batches->rows * row;
-    batches->count = selection->count / (rows * row) * cuts_of(batches);
+    batches->count = cuts_of(batches);
+    for (size_t place = 0; place < batches->axis; place++)
+        batches->count *= count_at(selection, place);
 }
 
 static void narrow(ckpt__selection *batch, size_t place, uint64_t skipped, uint64_t most)

@@ -115,7 +115,7 @@ int ckpt_history_open(const char *store, const char *job, ckpt_history **history
         *history = NULL;
     if (!job || !history)
         return ckpt__null_argument();
-    store_job *folder;
+    store_job *folder = NULL;
     int rc = open_job(store, job, &folder);
     if (rc < 0)
         return rc;

@@ -19,8 +19,8 @@ typedef struct {
 
 static cost await(pid_t child, double start, const char *what)
 {
-    int status;
-    struct rusage usage;
+    int status = 0;
+    struct rusage usage = {0};
     check_system(child > 0 && wait4(child, &status, 0, &usage) == child, what);
     if (status != 0)
         die("this failed: %s", what);

@@ -38,3 +38,30 @@ const char *damage_largest_file(const char *job)
     close(file);
     return path;
 }
+
+ckpt_range random_range(uint64_t extent)
+{
+    if (random_below(3) == 0)
+        return (ckpt_range){0, extent, 1};
+    uint64_t step = 1 + random_below(random_below(2) ? 2 : extent), first = random_below(extent);
+    uint64_t count = 1 + random_below((extent - 1 - first) / step + 1);
+    return random_below(3) ? (ckpt_range){first, count, (int64_t)step}
+                           : (ckpt_range){first + (count - 1) * step, count, -(int64_t)step};
+}
+
+void expect_cells(const double *cells, size_t count, uint64_t position, const ckpt_range *ranges,
+                  bool fortran)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t index[3], rest = position + i;
+        for (size_t k = 0; k < 3; k++) {
+            size_t axis = fortran ? k : 2 - k;
+            index[axis] =
+                ranges[axis].start + rest % ranges[axis].count * (uint64_t)ranges[axis].step;
+            rest /= ranges[axis].count;
+        }
+        if (cells[i] != cell_value(index[0], index[1], index[2]))
+            fail_with("element %zu is %.0f, not %.0f", position + i, cells[i],
+                      cell_value(index[0], index[1], index[2]));
+    }
+}

@@ -28,7 +28,7 @@ static int check(int rc)
     return rc;
 }
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): exports must drop it */
     int16_t id;
     double position[3];
     char tag[6];

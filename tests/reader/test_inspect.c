@@ -38,7 +38,7 @@ static void cat_prints_each_kind_of_region(void **state UNUSED)
 static void cat_says_what_is_wrong(void **state UNUSED)
 {
     save_zoo();
-    save_blocks("tiles", "C", false, WORDS("0,0,0,1,1,1", "1,0,0,1,1,1"));
+    save_blocks("tiles", "C", false, WORDS("0,0,0,20,50,300", "19,0,0,20,50,300"));
     assert_contains(errors(EXITS(1, "cat", "zoo", "real")), "it has ../up, ..");
     assert_contains(errors(EXITS(1, "cat", "zoo@5", "reals")), "the newest is zoo@1");
     assert_contains(errors(EXITS(1, "cat", "zoo", "reals[7]")), "outside axis 0, which has 7");
@@ -48,7 +48,7 @@ static void cat_says_what_is_wrong(void **state UNUSED)
     assert_contains(errors(EXITS(1, "cat", "tiles", "own")), "--rank");
     assert_contains(errors(EXITS(1, "cat", "tiles", "own", "--rank", "2")), "from 0 to 1");
     assert_string_equal(CAT("tiles", "own", "--rank", "1"), "1\n0\n");
-    assert_contains(errors(EXITS(0, "cat", "tiles", "field[:3, 0, 0]")), "no rank's block holds");
+    assert_contains(errors(EXITS(0, "cat", "tiles", "field[-1, 0, 0]")), "no rank's block holds");
     assert_contains(errors(RUN_FAILS("sh", "-c", "ckpt cat zoo particles >/dev/full")), "No space");
 }
 

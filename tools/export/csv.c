@@ -117,7 +117,7 @@ static int put_array(writing *self)
     bool rows = chars ? source->ndims > 0 : !structs && source->ndims == 2;
     self->per_line = rows ? source->shape[source->ndims - 1] : 1;
     self->indexed = !rows && source->ndims > 1;
-    if (chars && !(self->line = malloc(self->per_line + 1)))
+    if (chars && !(self->line = calloc(self->per_line + 1, 1)))
         return ckpt__no_memory();
     if (structs || self->indexed)
         put_heading(self);
