@@ -14,8 +14,10 @@ void words_free(char **words)
 
 int words_terminate(char **strings, size_t count, char ***words)
 {
-    if ((*words = reallocarray(strings, count + 1, sizeof *strings))) {
-        (*words)[count] = NULL;
+    char **grown = realloc(strings, (count + 1) * sizeof *strings);
+    *words = grown;
+    if (grown) {
+        grown[count] = NULL;
         return CKPT_OK;
     }
     ckpt_release(strings, count, CKPT_STRING);

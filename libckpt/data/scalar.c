@@ -105,8 +105,49 @@ static bool reads_back(const binary *number, decimal candidate)
     return number->bits % 2 ? read > low && read < high : read >= low && read <= high;
 }
 
+/* The whole number in [low, high] with the most zeroes at its end, and of those the nearest to
+ * `exact`, which has `shift` bits after its point. */
+static decimal roundest(uint64_t low, uint64_t high, unsigned __int128 exact, int shift)
+{
+    uint64_t unit = 1;
+    int exponent = 0;
+    for (; (low + 9) / 10 <= high / 10; exponent++, unit *= 10) {
+        low = (low + 9) / 10;
+        high /= 10;
+    }
+    uint64_t digits = (uint64_t)(exact >> shift) / unit;
+    unsigned __int128 halfway = (unsigned __int128)(2 * digits + 1) * unit << shift;
+    digits += 2 * exact > halfway || (2 * exact == halfway && digits % 2);
+    return (decimal){digits < low ? low : digits > high ? high : digits, exponent};
+}
+
+/* Doubles from about 1e-11 to 1e16, scaled to 17 digits, are exact in 128 bits. That spares most
+ * numbers the trials below, which take ten times as long. */
+static bool shortest_by_integers(uint64_t bits, decimal *result)
+{
+    enum { FRACTION = 52, BIAS = 1023, LARGEST_POWER_OF_5 = 27 };
+    int exponent = (int)(bits >> FRACTION) - BIAS;
+    int scale = 16 - (exponent * 78913 >> 18); /* the factor is log10(2) */
+    int shift = FRACTION + 2 - exponent - scale;
+    if (scale < 0 || scale > LARGEST_POWER_OF_5 || shift < 0)
+        return false;
+    uint64_t one = UINT64_C(1) << FRACTION, fraction = bits % one, odd = bits % 2, power = 1;
+    for (int i = 0; i < scale; i++)
+        power *= 5;
+    /* In quarters of the last place. A tie reads back as the even neighbour. */
+    unsigned __int128 exact = (unsigned __int128)(4 * (one + fraction)) * power;
+    unsigned __int128 low = exact - (fraction ? 2 * power : power) + odd;
+    unsigned __int128 high = exact + (unsigned __int128)2 * power - odd;
+    *result = roundest((uint64_t)((low - 1) >> shift) + 1, (uint64_t)(high >> shift), exact, shift);
+    result->exponent -= scale;
+    return true;
+}
+
 static decimal shortest(const binary *number)
 {
+    decimal quick;
+    if (number->width == 8 && shortest_by_integers(number->bits, &quick))
+        return quick;
     /* A normal number rounded to this many digits shows any shorter form, padded with zeroes. */
     int precision = number->width == 8 && number->value >= DBL_MIN   ? DBL_DIG
                     : number->width == 4 && number->value >= FLT_MIN ? FLT_DIG

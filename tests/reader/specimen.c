@@ -91,6 +91,21 @@ static void protect_scalars(ckpt_job *job)
     check(ckpt_protect(job, "empty", NULL, 0, CKPT_INT32));
 }
 
+/* Powers of two, their neighbours, short decimals and random digits, at every everyday size. */
+static void protect_spread(ckpt_job *job)
+{
+    static double spread[20000];
+    unsigned short generator[3] = {2};
+    for (size_t i = 0; i < COUNT(spread); i += 4) {
+        double power = ldexp(1, (int)(i / 4 % 120) - 50);
+        spread[i] = power;
+        spread[i + 1] = nextafter(power, i % 7 ? 0 : INFINITY);
+        spread[i + 2] = (double)i / pow(10, (double)(i % 19));
+        spread[i + 3] = power * (1 + erand48(generator)) / 3;
+    }
+    PROTECT("spread", spread, CKPT_DOUBLE);
+}
+
 static void zoo(ckpt_job *job, char **words)
 {
     (void)words;
@@ -99,6 +114,7 @@ static void zoo(ckpt_job *job, char **words)
     for (size_t i = 0; i < COUNT(names); i++)
         check(ckpt_protect(job, names[i], &six[i % 6], 1, CKPT_INT32));
     protect_scalars(job);
+    protect_spread(job);
     protect_particles(job, make_particles(), PARTICLES, false);
     PROTECT("matrix", six, CKPT_INT32);
     check(ckpt_shape(job, "matrix", 2, (size_t[]){2, 3}, CKPT_ORDER_C));
