@@ -28,14 +28,16 @@ static void await_state(const char *id, const char *state)
 
 static void await_log(const char *log, const char *part, int times)
 {
-    WAIT_UNTIL(occurrences(read_file(log), part) >= times);
+    for (double since = now(); occurrences(read_file(log), part) < times; pause_for(0.05))
+        wait_a_moment(since, text("%d of \"%s\" in:\n%s", times, part, read_file(log)));
 }
 
-/* Skips the pause that Slurm makes after a requeue. */
+/* Shortens the pause after a requeue. With none, slurmd refuses the job as one it has just killed.
+ */
 static void run_again(const char *id)
 {
     await_state(id, "PENDING");
-    RUN_OK("scontrol", "update", text("job=%s", id), "StartTime=now");
+    RUN_OK("scontrol", "update", text("job=%s", id), "StartTime=now+2");
 }
 
 static void a_run_goes_through_a_warning_a_requeue_and_scancel(void **state UNUSED)
