@@ -151,6 +151,7 @@ static void the_daemon_leaves_after_a_killed_job(void **state UNUSED)
     process *job = START("testjob", "--save-every=1");
     wait_for_output(job, "saved 3");
     assert_int_not_equal(find_daemon(STORE), 0);
+    assert_string_not_equal(output(RUN_OK("find", ".", "-type", "s")), "");
     kill_process(job);
     WAIT_UNTIL(!find_daemon(STORE));
     assert_string_equal(output(RUN_OK("find", ".", "-type", "s")), "");

@@ -64,17 +64,17 @@ static void a_second_run_of_a_live_job_is_refused(void **state UNUSED)
 }
 
 /* The other user gets a copy of the programs, since the build may be in a private folder. */
-#define AS_OTHER_USER                                                                            \
-    "setpriv", "--reuid=61001", "--regid=61001", "--clear-groups", "env", "LD_LIBRARY_PATH=lib", \
-        text("XDG_RUNTIME_DIR=%s", scratch_path("theirs"))
+#define AS_OTHER_USER \
+    "setpriv", "--reuid=61001", "--regid=61001", "--clear-groups", "env", "LD_LIBRARY_PATH=lib"
 
 static void a_user_reaches_only_their_own_store_and_daemon(void **state UNUSED)
 {
     RUN_OK("sh", "-c",
-           "mkdir bin lib theirs && cp \"$0\"/lib/libckpt.so* lib && "
+           "mkdir bin lib theirs && mkdir -m 1777 tmp && cp \"$0\"/lib/libckpt.so* lib && "
            "for p in testjob ckptd ckpt ckpt-request; do cp \"$0/bin/$p\" bin; done && "
            "chmod -R a+rX . && chmod 700 theirs .harness && chown 61001 theirs",
            BUILD_DIR);
+    setenv("CKPT_RUNTIME_DIR", scratch_path("tmp"), 1);
     process *mine = START("testjob");
     process *theirs = START(AS_OTHER_USER, "CKPT_STORE=theirs/store", "bin/testjob");
     resumed_step(mine);

@@ -10,10 +10,11 @@
  *     TEST_MAIN(TEST(a_request_saves))
  *
  * Each test runs in an empty folder of its own, so its store is ./ckpt-store. The build's programs
- * lead PATH, CKPT_LISTEN is 127.0.0.1, and no other variable of ckpt, a launcher or a scheduler is
- * set; use setenv freely. What these functions return lives until the test ends. They fail the test
- * where they cannot do their job, and no wait outlasts TIME_LIMIT. When a test ends, every process
- * that descends from it is killed, and any report of a sanitizer fails it.
+ * lead PATH, CKPT_LISTEN is 127.0.0.1, CKPT_RUNTIME_DIR is in the folder, and no other variable of
+ * ckpt, a launcher or a scheduler is set; use setenv freely. What these functions return lives
+ * until the test ends. They fail the test where they cannot do their job, and no wait outlasts
+ * TIME_LIMIT. When a test ends, every process that descends from it is killed, and any report of a
+ * sanitizer fails it.
  *
  * A test program takes a pattern that picks tests by name, and reads three variables:
  *   CKPT_SOAK=N      makes campaigns N times as long

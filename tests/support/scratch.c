@@ -138,7 +138,7 @@ static void set_environment(void)
     setenv("PATH", text(BUILD_DIR "/bin:%s:/usr/sbin:/sbin", outer_variable("PATH", "/bin")), 1);
     setenv("HOME", scratch_path(".harness"), 1);
     setenv("TMPDIR", scratch_path(".harness"), 1);
-    setenv("XDG_RUNTIME_DIR", scratch_path(".harness"), 1);
+    setenv("CKPT_RUNTIME_DIR", scratch_path(".harness"), 1);
     setenv("CKPT_LISTEN", "127.0.0.1", 1);
     set_sanitizer_options();
 }
