@@ -85,7 +85,7 @@ static void a_requeued_script_meets_its_deadline_and_rewinds_once(void **state U
     write_file("script", "#!/bin/sh\n"
                          "mkdir once && scontrol update job=$SLURM_JOB_ID EndTime=now+6\n"
                          "exec ckpt-restart --requeue --seq 1 job -- srun testjob --pace=300\n");
-    RUN_OK(SBATCH, "--time=10", "script");
+    RUN_OK(SBATCH, "--time=10", "--open-mode=append", "script");
     await_log(LOG, "is requeued", 1);
     assert_contains(read_file(LOG), "restored 10\n");
     int64_t stopped_at = newest("job", "step");
