@@ -1,6 +1,7 @@
 #include "reader/selection.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 static bool fits(const ckpt_range *range, uint64_t extent)
 {
@@ -55,11 +56,10 @@ void ckpt__batches_plan(const ckpt__selection *selection, size_t width, size_t b
     *batches = (ckpt__batches){.whole = *selection, .axis = selection->naxes - 1};
     if (selection->count == 0)
         return;
-    uint64_t room = width > bytes ? 1 : bytes / (width ? width : 1), row = 1;
+    uint64_t room = bytes / MAX(1, width), row = 1;
     while (batches->axis > 0 && count_at(selection, batches->axis) <= room / row)
         row *= count_at(selection, batches->axis--);
-    uint64_t rows = count_at(selection, batches->axis);
-    batches->rows = rows < room / row ? rows : room / row;
+    batches->rows = MAX(1, MIN(count_at(selection, batches->axis), room / row));
     batches->most = batches->rows * row;
     batches->count = cuts_of(batches);
     for (size_t place = 0; place < batches->axis; place++)
