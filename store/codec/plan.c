@@ -123,7 +123,7 @@ static size_t choose_methods(uint64_t repeats, bool thorough, store_plan *plan)
             plan->methods[plane] = STORE_LZ4;
         saving += plan->methods[plane] == STORE_RAW ? 0 : count;
     }
-    return saving * STORE_WIDTH_MAX / plan->grid.width;
+    return saving * STORE_WIDTH_MAX / MAX(plan->grid.width, 1);
 }
 
 static bool looks_like_text(const unsigned char *data, size_t bytes)

@@ -99,7 +99,7 @@ static uint64_t nans_in_struct(const ckpt_type *type, uint64_t start, const piec
 static uint64_t count_nans(const ckpt__form *form, uint64_t start, uint64_t end, const piece *in)
 {
     store_scalar scalar = scalar_of(form);
-    if (scalar.infinity)
+    if (scalar.width && scalar.infinity)
         return tally_scalars(scalar, start, end, in).nans;
     if (form->kind != CKPT__CLASS_STRUCT || !form->width)
         return 0;

@@ -106,14 +106,14 @@ static cell read_cell(sqlite3_stmt *statement, int at)
 }
 
 static store_hash digest_of(const store_db *db, store_table_id table, uint64_t key,
-                            const cell *cells)
+                            const cell *cells, size_t count)
 {
     unsigned char summary[24 + STORE_COLUMNS_MAX * (1 + sizeof(store_hash))];
     store_put(summary, 8, table == STORE_HEADER ? 0 : db->identity);
     store_put(summary + 8, 8, table);
     store_put(summary + 16, 8, key);
     size_t size = 24;
-    for (const cell *value = cells; value < cells + store_tables[table].count; value++) {
+    for (const cell *value = cells; value < cells + count; value++) {
         summary[size++] = (unsigned char)value->type;
         if (value->type == SQLITE_INTEGER || value->type == SQLITE_FLOAT) {
             store_put(summary + size, 8, value->number.u);
@@ -165,16 +165,17 @@ static int prepare(store_db *db, store_table_id id, bool insert, uint64_t key, s
 int store_db_insert(store_db *db, store_table_id id, uint64_t key, const void *row)
 {
     const store_table *table = &store_tables[id];
+    size_t count = table->count;
     cell cells[STORE_COLUMNS_MAX + 1];
-    for (size_t i = 0; i < table->count; i++)
+    for (size_t i = 0; i < count; i++)
         cells[i] =
             cell_from_member(table->columns[i].kind, (const char *)row + table->columns[i].offset);
-    store_hash digest = digest_of(db, id, key, cells);
-    cells[table->count] = (cell){.type = SQLITE_BLOB, .bytes = {digest.bytes, sizeof digest}};
+    store_hash digest = digest_of(db, id, key, cells, count);
+    cells[count] = (cell){.type = SQLITE_BLOB, .bytes = {digest.bytes, sizeof digest}};
 
     sqlite3_stmt *statement;
     int code = prepare(db, id, true, key, &statement);
-    for (size_t i = 0; i <= table->count && code == SQLITE_OK; i++)
+    for (size_t i = 0; i <= count && code == SQLITE_OK; i++)
         code = bind_cell(statement, (int)i + 2, &cells[i]);
     return store_db_check(db, code == SQLITE_OK ? sqlite3_step(statement) : code);
 }
@@ -197,17 +198,18 @@ int store_db_fetch(store_db *db, store_table_id id, uint64_t key, void *row)
     if (code != SQLITE_ROW)
         return code == SQLITE_DONE ? bad_row(db, id, key, "is missing") : store_db_check(db, code);
 
+    size_t count = table->count;
     cell cells[STORE_COLUMNS_MAX];
     bool sound = true;
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         cells[i] = read_cell(statement, (int)i);
         sound &= cell_to_member(&cells[i], table->columns[i].kind,
                                 (char *)row + table->columns[i].offset);
     }
-    store_bytes stored = read_cell(statement, (int)table->count).bytes;
+    store_bytes stored = read_cell(statement, (int)count).bytes;
     if (sqlite3_errcode(db->connection) == SQLITE_NOMEM)
         return ckpt__no_memory();
-    store_hash digest = digest_of(db, id, key, cells);
+    store_hash digest = digest_of(db, id, key, cells, count);
     if (!sound || stored.size != sizeof digest || memcmp(stored.data, &digest, sizeof digest))
         return bad_row(db, id, key, "does not match its digest");
     return CKPT_OK;

@@ -1,5 +1,11 @@
 #include "store/io/queue.h"
 
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SLICE_NANOSECONDS = 100000 };
+
 void store_queue_init(store_queue *queue)
 {
     *queue = (store_queue){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -20,9 +26,27 @@ static void run_first(store_queue *queue)
     pthread_cond_broadcast(&queue->done);
 }
 
+/* With a short time slice, a thread that wakes to feed the disk need not wait for a busy core.
+ * Kernels before 6.12 ignore the wish. The struct is sched_setattr(2)'s, which glibc lacks. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0)
+        return;
+    attributes.runtime = SLICE_NANOSECONDS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *serve(void *context)
 {
     store_queue *queue = context;
+    ask_for_short_slices();
     pthread_mutex_lock(&queue->lock);
     while (queue->first || !queue->closing) {
         if (queue->first)

@@ -3,7 +3,7 @@
 #include "store/write/part.h"
 
 /* So many chunks are written at once, while they are still in the processor's cache. */
-enum { BATCH = 8 };
+enum { BATCH = 4 };
 
 struct store_workspace {
     store_workspace *next;
@@ -250,7 +250,10 @@ static int begin_task(store_writer *writer, store_stream *stream, uint64_t numbe
     *t = (task){.writer = writer, .stream = stream, .number = number};
     t->done.slab.count = store_slab_chunks(stream->layout->end, number);
     int rc = store_writer_lock(writer);
-    return store_writer_unlock(writer, rc < 0 ? rc : take_workspace(writer, &t->space));
+    if (rc >= 0)
+        rc = take_workspace(writer, &t->space);
+    store_writer_unlock(writer, rc);
+    return rc;
 }
 
 static int end_task(task *t, int rc)

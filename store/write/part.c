@@ -91,8 +91,8 @@ static int check_layout(const ckpt__layout *layout, bool *has_seams)
 {
     if (layout->end > STORE_STREAM_MAX)
         return ckpt__fail(CKPT_ELIMIT, "a rank's state may take at most 8 PiB");
-    for (const ckpt__entry *entry = layout->entries; entry != layout->entries + layout->count;
-         entry++) {
+    for (size_t i = 0; i < layout->count; i++) {
+        const ckpt__entry *entry = &layout->entries[i];
         if (entry->carried && entry->bytes && entry->bytes < CKPT__CHUNK)
             return ckpt__fail(CKPT_EINVAL, "\"%s\" is too small to be carried", entry->name);
         if (entry->bytes > CKPT__CHUNK && store_form_of(entry).kind == CKPT__CLASS_STRUCT)
