@@ -272,16 +272,26 @@ static bool seal(channel *c, const uint8_t *key, bool caller)
     return cipher_init(&c->cipher, key, caller) == CKPT_OK;
 }
 
+/* libuv takes no further caller until this one has a handle. A deaf daemon would hang its jobs,
+ * while one that has ended is replaced. */
+static channel *create_for_caller(ckptd *daemon, bool tcp)
+{
+    channel *c = create(daemon, tcp);
+    if (!c)
+        _exit(EXIT_FAILURE);
+    return c;
+}
+
 channel *channel_accept_unix(ckptd *daemon, uv_stream_t *server)
 {
-    channel *c = create(daemon, false);
-    return !c || (uv_accept(server, &c->stream) == 0 && start_unix(c)) ? c : discard(c);
+    channel *c = create_for_caller(daemon, false);
+    return uv_accept(server, &c->stream) == 0 && start_unix(c) ? c : discard(c);
 }
 
 channel *channel_accept_tcp(ckptd *daemon, uv_stream_t *server, const uint8_t *key)
 {
-    channel *c = create(daemon, true);
-    if (!c || (uv_accept(server, &c->stream) == 0 && seal(c, key, false) && start_tcp(c)))
+    channel *c = create_for_caller(daemon, true);
+    if (uv_accept(server, &c->stream) == 0 && seal(c, key, false) && start_tcp(c))
         return c;
     return discard(c);
 }

@@ -23,6 +23,7 @@ typedef struct peer {
     TAILQ_ENTRY(peer) link;
     owner *owner;
     channel *channel;
+    bool founder; /* the host that has rank 0, and started the owner */
     bool attach_owed;
     peer_wait waits; /* for which round */
     bool managing;

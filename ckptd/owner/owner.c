@@ -76,6 +76,9 @@ void owner_drop_peer(peer *p, const char *why)
 {
     if (p->member)
         members_lost(p, why);
+    else if (p->founder)
+        owner_fail(p->owner, ckpt__fail(CKPT_ERANK, "%s: rank 0 was lost before it had joined: %s",
+                                        p->owner->name, why));
     if (p->owner->upkeep.asker == p)
         p->owner->upkeep.asker = NULL;
     free_peer(p);
@@ -285,9 +288,11 @@ int owner_start(ckptd *daemon, const ckpt__join *join, channel **to_owner)
         channel_close(ends[1]);
         rc = ckpt__no_memory();
     }
-    if (rc == CKPT_OK)
-        *to_owner = ends[1];
-    else
+    if (rc != CKPT_OK) {
         destroy(o);
-    return rc;
+        return rc;
+    }
+    TAILQ_FIRST(&o->peers)->founder = true;
+    *to_owner = ends[1];
+    return CKPT_OK;
 }

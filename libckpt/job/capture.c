@@ -1,6 +1,5 @@
 /* Copies the state into slabs for ckptd, and follows each capture until it is durable or lost. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "libckpt/job/job.h"
@@ -74,7 +73,6 @@ static void forget_settled(ckpt_job *job)
             ckpt__job_wait(job);
         ckpt__state_settled(job->head.state, capture->number, capture->durable);
         job->pending = capture->next;
-        free(capture);
     }
     if (!job->pending)
         job->pending_end = &job->pending;
@@ -178,12 +176,10 @@ static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *
     return rc;
 }
 
-int ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char *label)
+void ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char *label)
 {
     ckpt__capture capture = {{job->steps, job->saves}, step, flags, label};
-    ckpt__pending *pending = malloc(sizeof *pending);
-    if (!pending)
-        return ckpt__no_memory();
+    ckpt__pending *pending = &job->pending_room[job->captures % CKPT__COUNT(job->pending_room)];
     *pending = (ckpt__pending){
         .number = ++job->captures, .key = capture.key, .step = step, .flags = flags};
     forget_settled(job);
@@ -197,5 +193,4 @@ int ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char 
         ckpt__failure_set(&failure, rc, ckpt_error());
     if (failure.code != CKPT_OK && !pending->settled)
         settle(job, pending, &(ckpt__saved){.code = failure.code, .text = failure.text});
-    return CKPT_OK;
 }

@@ -77,6 +77,8 @@ struct ckpt_job {
     ckpt__message reply; /* to the one question that may be open */
     bool has_reply;
     ckpt__pending *pending, **pending_end;
+    /* Set aside, since a rank that could not even begin a capture would leave the others waiting. */
+    ckpt__pending pending_room[CKPT__OPEN_CAPTURES_MAX + 1];
     size_t unsettled;
     ckpt__key captured;
     ckpt__failure fatal;  /* the job can do nothing more */
@@ -132,7 +134,7 @@ void ckpt__helper_stop(ckpt_job *job);
 
 /* With the lock: copies the state out under the present counts of steps and saves. A failure is
  * left for ckpt__job_report. */
-int ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char *label);
+void ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char *label);
 
 /* With the lock: what ckptd says of one capture, and what a new one says of them all. */
 void ckpt__captures_saved(ckpt_job *job, const ckpt__saved *saved);

@@ -98,10 +98,6 @@ static void destroy(ckpt_job *job)
     }
     ckpt__link_close(job->link);
     ckpt__pool_close(&job->pool);
-    for (ckpt__pending *next; job->pending; job->pending = next) {
-        next = job->pending->next;
-        free(job->pending);
-    }
     ckpt__message_clear(&job->reply);
     ckpt__message_clear(&job->offer);
     ckpt__layout_release(job->sent_layout);

@@ -65,7 +65,7 @@ static inline uint64_t count_step(ckpt_job *job, int64_t step)
     return atomic_load(&page->gate);
 }
 
-static int save_if_due(ckpt_job *job, int64_t step, uint64_t gate)
+static void save_if_due(ckpt_job *job, int64_t step, uint64_t gate)
 {
     while (gate == CKPT__GATE_CLOSED && job->fatal.code == CKPT_OK) {
         if ((gate = atomic_load(&job->page->gate)) == CKPT__GATE_CLOSED)
@@ -75,22 +75,20 @@ static int save_if_due(ckpt_job *job, int64_t step, uint64_t gate)
     uint32_t flags = (by_round ? CKPT__BY_ROUND : 0) | (step >= job->due_step ? CKPT__BY_RULE : 0) |
                      (step >= job->stop_step ? CKPT__THEN_STOP : 0);
     if (flags == 0 || job->fatal.code != CKPT_OK || job->stopped)
-        return CKPT_OK;
+        return;
     schedule_rules(job, step);
     if (by_round && ckpt__adopt_rules(job, step) != CKPT_OK)
         ckpt__job_log(job, CKPT_LOG_WARNING, "%s", ckpt_error());
-    int rc = ckpt__capture_state(job, step, flags, NULL);
+    ckpt__capture_state(job, step, flags, NULL);
     if ((flags & CKPT__THEN_STOP) || (by_round && ckpt__gate_holds(gate)))
         ckpt__captures_await(job);
-    return rc;
 }
 
 static __attribute__((noinline)) int pass_gate(ckpt_job *job, int64_t step, uint64_t gate)
 {
     pthread_mutex_lock(&job->lock);
-    int rc = save_if_due(job, step, gate);
-    if (rc == CKPT_OK)
-        rc = job->stopped ? CKPT_STOP : ckpt__job_report(job);
+    save_if_due(job, step, gate);
+    int rc = job->stopped ? CKPT_STOP : ckpt__job_report(job);
     ckpt__job_update_poll(job);
     atomic_store(&job->guard->calm, !job->polled);
     pthread_mutex_unlock(&job->lock);
@@ -126,18 +124,16 @@ static int save(ckpt_job *job, int64_t step, uint32_t flags, const char *label)
     job->saves++;
     atomic_store_explicit(&job->page->step, step, memory_order_relaxed);
     pthread_mutex_lock(&job->lock);
-    int rc = CKPT_OK;
     if (job->fatal.code == CKPT_OK)
-        rc = ckpt__capture_state(job, step, CKPT__BY_CALL | flags, label);
-    if (rc == CKPT_OK && (flags & CKPT__FINAL)) {
+        ckpt__capture_state(job, step, CKPT__BY_CALL | flags, label);
+    if (flags & CKPT__FINAL) {
         ckpt__captures_await(job);
         for (const ckpt__pending *capture = job->pending; capture; capture = capture->next)
             if (capture->durable && (capture->flags & CKPT__FINAL))
                 job->phase = CKPT__FINISHED;
         atomic_store(&job->guard->calm, false);
     }
-    if (rc == CKPT_OK)
-        rc = ckpt__job_report(job);
+    int rc = ckpt__job_report(job);
     pthread_mutex_unlock(&job->lock);
     return rc;
 }
