@@ -92,7 +92,7 @@ static void seek_owner(void *context)
     visitor *v = context;
     const ckpt__attach *attach = &v->attach.attach;
     owner *o = owner_find(v->daemon, attach->job);
-    if (o && owner_takes_calls(o))
+    if (o && owner_takes_calls(o, attach->relayed))
         hand_to_owner(v, o);
     else if (attach->relayed)
         refuse(v, ckpt__fail(CKPT_ENOENT, "%s is not running", attach->job));

@@ -9,11 +9,13 @@ typedef struct {
     uint64_t epoch; /* 0: the job has never had an owner */
     bool held;      /* false once released, in a copied folder, or with its process provably gone */
     bool local;     /* its process is alive on this host */
+    bool abandoned; /* its process has gone without releasing the job */
     uint64_t beat;
     char *host;
     int64_t pid;
     /* The owner's own words, kept after a release. Strings are never NULL once read. */
     uint64_t session;
+    bool broken; /* a parallel launch lost a rank */
     char *launch, *description, *socket, *addresses;
 } store_holder;
 

@@ -15,9 +15,9 @@ owner *owner_find(ckptd *daemon, const char *job)
     return o;
 }
 
-bool owner_takes_calls(const owner *o)
+bool owner_takes_calls(const owner *o, bool directed)
 {
-    return o->tenure.state == OWNING;
+    return o->tenure.state == OWNING || (directed && o->tenure.state == CLAIMING);
 }
 
 void owner_wake_at(owner *o, double time)

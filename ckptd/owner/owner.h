@@ -19,8 +19,9 @@ int owner_start(ckptd *daemon, const ckpt__join *join, channel **to_owner);
 /* For tools, while no launch runs. It lasts until its last peer has gone: add one at once. */
 int owner_start_idle(ckptd *daemon, const char *job, owner **started);
 
-/* Whether it has the job, and is not giving it up. */
-bool owner_takes_calls(const owner *o);
+/* Whether it has the job, and is not giving it up. A caller that the job's folder has `directed`
+ * here may come a moment before the owner knows that it has it. */
+bool owner_takes_calls(const owner *o, bool directed);
 
 /* Takes the channel, and handles its first message. */
 void owner_add_peer(owner *o, channel *c, ckpt__message *first);

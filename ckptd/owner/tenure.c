@@ -62,6 +62,7 @@ static void choose_words(owner *o)
     t->words = (store_holder){.session = !o->seats   ? t->holder.session
                                          : o->loaded ? o->session
                                                      : 0,
+                              .broken = o->failure.code == CKPT_ERANK && o->join->size > 1,
                               .launch = o->seats ? (char *)o->join->launch : "",
                               .description = t->description,
                               .socket = (char *)o->daemon->socket,
@@ -219,6 +220,8 @@ bool tenure_busy(const owner *o)
 static int release(void *context)
 {
     tenure *t = &((owner *)context)->tenure;
+    if (t->words.broken)
+        store_owner_beat(t->store, &t->words);
     store_owner_release(t->store);
     t->store = NULL;
     return CKPT_OK;
@@ -237,6 +240,7 @@ void tenure_release(owner *o)
     tenure *t = &o->tenure;
     port_close(t->port);
     t->port = NULL;
+    choose_words(o);
     t->state = t->store ? RELEASING : RELEASED;
     if (t->store)
         task_start(o->daemon, &o->disk, release, on_released, o);

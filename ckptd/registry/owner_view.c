@@ -7,7 +7,7 @@
 
 static bool is_shown(const owner *o, const char *job)
 {
-    return owner_takes_calls(o) && (!job || strcmp(job, o->name) == 0);
+    return owner_takes_calls(o, false) && (!job || strcmp(job, o->name) == 0);
 }
 
 static json_t *describe_snapshots(const job_record *record)

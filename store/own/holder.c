@@ -8,6 +8,7 @@ enum { TRIES = 16 };
 static const store_field fields[] = {
     {offsetof(store_claim, holder.beat), CKPT_UINT64},
     {offsetof(store_claim, holder.session), CKPT_UINT64},
+    {offsetof(store_claim, holder.broken), CKPT_BOOL},
     {offsetof(store_claim, holder.launch), CKPT_STRING},
     {offsetof(store_claim, holder.description), CKPT_STRING},
     {offsetof(store_claim, holder.socket), CKPT_STRING},
@@ -42,7 +43,8 @@ void store_claim_clear(store_claim *claim)
 
 int store_claim_set_words(store_claim *claim, const store_holder *words)
 {
-    store_holder copy = {.beat = claim->holder.beat, .session = words->session};
+    store_holder copy = {
+        .beat = claim->holder.beat, .session = words->session, .broken = words->broken};
     if (store_copy_text(words->launch, &copy.launch) < 0 ||
         store_copy_text(words->description, &copy.description) < 0 ||
         store_copy_text(words->socket, &copy.socket) < 0 ||
@@ -100,6 +102,7 @@ static int judge(store_claim *claim, const store_job *job, const store_folder *w
                   (same_host && claim->device != here.device);
     store_fate fate = store_process_fate(&claim->process, &here.process);
     claim->holder.held = !copied && fate != STORE_GONE;
+    claim->holder.abandoned = !copied && fate == STORE_GONE;
     claim->holder.local = !copied && fate == STORE_ALIVE && same_host;
     store_process_clear(&here.process);
     return CKPT_OK;

@@ -122,15 +122,25 @@ static void an_explicit_save_that_dies_with_the_daemon_is_an_error(void **state 
 static void a_requested_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)
 {
     faults_enable();
-    process *job = START("testjob", "--finish-on=done");
+    process *job = START("testjob");
     resumed_step(job);
     fault_set((fault){.calls = FAULT_SYNC, .hold = true});
-    process *request = START("ckpt-request", "job");
+    process *request = START("ckpt-request", "--term", "job");
     kill_the_daemon_once_it_is_held();
-    assert_contains(errors(expect_failure(request)), "ckptd");
-    WAIT_UNTIL(newest("job", "seq") == 1 || has_ended(job));
-    write_file("done", "");
+    assert_contains(errors(expect_exit(request, 0)), "asking again");
+    assert_string_equal(output(request), text("job@%d\n", (int)newest("job", "seq")));
     assert_contains(errors(expect_exit(job, 0)), "ckptd");
+    assert_int_equal(RESTORED_STEP(NULL), last_number(output(job), "stopped "));
+}
+
+static void a_request_waits_for_a_job_that_has_just_lost_its_daemon(void **state UNUSED)
+{
+    process *job = START("testjob");
+    resumed_step(job);
+    for (int seq = 1; seq <= 5; seq++) {
+        kill_daemon(STORE);
+        assert_string_equal(output(RUN_OK("ckpt-request", "job")), text("job@%d\n", seq));
+    }
 }
 
 static void a_periodic_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)
@@ -163,5 +173,6 @@ TEST_MAIN(TEST(random_kills_lose_nothing_that_was_reported_durable),
           TEST(periodic_saves_outlive_a_killed_daemon),
           TEST(an_explicit_save_that_dies_with_the_daemon_is_an_error),
           TEST(a_requested_save_that_dies_with_the_daemon_is_made_again),
+          TEST(a_request_waits_for_a_job_that_has_just_lost_its_daemon),
           TEST(a_periodic_save_that_dies_with_the_daemon_is_made_again),
           TEST(the_daemon_leaves_after_a_killed_job))

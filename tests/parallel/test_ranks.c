@@ -45,6 +45,17 @@ static void a_rank_killed_during_a_save_fails_it_for_the_others(void **state UNU
     run_ranks("third", "--bytes=30000000 --check", 1);
 }
 
+static void lost_ranks_are_a_failure_whatever_their_launcher_says(void **state UNUSED)
+{
+    process *restart = START(
+        "ckpt-restart", "job", "--", "sh", "-c",
+        "export CKPT_SIZE=2; CKPT_RANK=0 testjob & CKPT_RANK=1 testjob & echo victim $!; wait");
+    wait_for_output(restart, "victim");
+    wait_for_output(restart, "fresh\n");
+    kill_pid((pid_t)last_number(output(restart), "victim "));
+    assert_contains(errors(expect_exit(restart, 1)), "job failed");
+}
+
 static void a_lone_rank_is_told_who_is_absent(void **state UNUSED)
 {
     setenv("CKPT_TIMEOUT", "1s", 1);
@@ -134,6 +145,7 @@ static void random_kills_of_ranks_and_daemons_lose_nothing(void **state UNUSED)
 }
 
 TEST_MAIN(TEST(a_rank_killed_during_a_save_fails_it_for_the_others),
+          TEST(lost_ranks_are_a_failure_whatever_their_launcher_says),
           TEST(a_lone_rank_is_told_who_is_absent), TEST(ranks_without_rank_0_time_out_too),
           TEST(private_state_is_refused_on_another_number_of_ranks),
           TEST(one_rank_s_mismatch_stops_them_all),

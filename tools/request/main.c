@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "libckpt/data/units.h"
+#include "store/owner.h"
 #include "tools/common/cli.h"
 #include "tools/common/daemon.h"
 #include "tools/common/progress.h"
 #include "tools/common/target.h"
 #include "tools/common/text.h"
+
+enum { ATTEMPTS = 3, TIME_TO_REJOIN = 2 /* seconds */ };
 
 static const struct {
     const char *stage, *meaning;
@@ -55,8 +58,7 @@ static int await_result(request_view *view, ckpt__link *link, uint64_t *seq)
         ckpt__message message = {0};
         int rc = ckpt__link_receive(link, &message);
         if (rc < 0)
-            return ckpt__fail(rc, "%s; 'ckpt ls %s' shows whether the save got through",
-                              ckpt_error(), view->job);
+            return rc;
         bool over = message.command != CKPT_CMD_PROGRESS;
         if (!over)
             note_progress(view, &message.progress);
@@ -117,23 +119,60 @@ static int check_line(const cli *line)
     return CKPT_OK;
 }
 
+static bool lost_its_daemon(const target *aim)
+{
+    store_holder holder = {0};
+    bool lost = store_holder_read(aim->job, &holder) == CKPT_OK && holder.abandoned;
+    store_holder_clear(&holder);
+    return lost;
+}
+
+/* A job whose ckptd has just died is about to start another. */
+static int attach(const target *aim, ckpt__link **link)
+{
+    double end = cli_now() + TIME_TO_REJOIN;
+    bool awaited;
+    int rc;
+    do {
+        awaited = cli_now() < end && lost_its_daemon(aim);
+        if (awaited)
+            cli_sleep(0.01);
+        rc = daemon_attach(aim->store, aim->name, false, link);
+    } while (rc == CKPT_ENOENT && awaited);
+    if (rc != CKPT_ENOENT)
+        return rc;
+    return ckpt__fail(rc,
+                      "%s is not running; 'ckpt ls %s' lists its snapshots, and "
+                      "'ckpt-restart %s' resumes it",
+                      aim->name, aim->name, aim->name);
+}
+
+/* A request dies with its ckptd, so it is made again. */
+static int request_until_answered(const cli *line, const target *aim)
+{
+    int rc = CKPT_EDAEMON;
+    for (int attempt = 0; rc == CKPT_EDAEMON && attempt < ATTEMPTS; attempt++) {
+        ckpt__link *link = NULL;
+        if (attempt > 0) {
+            cli_say(line, "%s; asking again", ckpt_error());
+            cli_sleep(0.1);
+        }
+        if ((rc = attach(aim, &link)) != CKPT_OK)
+            return rc;
+        rc = request(line, aim->name, link);
+        ckpt__link_close(link);
+    }
+    return rc;
+}
+
 static int run(const cli *line)
 {
     int rc = check_line(line);
     if (rc != CKPT_OK)
         return rc;
     target aim;
-    ckpt__link *link = NULL;
-    if ((rc = target_open(line->store, line->operands[0], &aim)) == CKPT_OK &&
-        (rc = daemon_attach(aim.store, aim.name, false, &link)) == CKPT_ENOENT)
-        ckpt__set_error(0,
-                        "%s is not running; 'ckpt ls %s' lists its snapshots, and "
-                        "'ckpt-restart %s' resumes it",
-                        aim.name, aim.name, aim.name);
-    if (link) {
-        rc = request(line, aim.name, link);
-        ckpt__link_close(link);
-    }
+    if ((rc = target_open(line->store, line->operands[0], &aim)) == CKPT_OK)
+        rc = request_until_answered(line, &aim);
     target_close(&aim);
     return rc;
 }

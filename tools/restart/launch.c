@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "libckpt/wire/launcher.h"
@@ -235,7 +236,7 @@ static void watch(launch *self)
 }
 
 /* A launcher's status says little: Hydra's is 0 after its ranks were killed. */
-static launch_end classify(const launch *self, const store_snapshot *own)
+static launch_end classify(const launch *self, const store_snapshot *own, bool broken)
 {
     if (own && own->info.final)
         return LAUNCH_FINISHED;
@@ -243,7 +244,7 @@ static launch_end classify(const launch *self, const store_snapshot *own)
         return LAUNCH_STOPPED;
     if (self->heard->stop)
         return LAUNCH_INTERRUPTED;
-    return self->process.status ? LAUNCH_CRASHED : LAUNCH_EXITED;
+    return self->process.status || broken ? LAUNCH_CRASHED : LAUNCH_EXITED;
 }
 
 static int write_report(const launch *self, survey *seen, launch_report *report)
@@ -259,7 +260,9 @@ static int write_report(const launch *self, survey *seen, launch_report *report)
     report->status = self->process.status;
     report->resumed = ours && seen->holder.session;
     report->saved = newest && newest->info.seq > seq_before && (ours || !seen->holder.held);
-    report->end = classify(self, report->saved ? newest : NULL);
+    report->end = classify(self, report->saved ? newest : NULL, ours && seen->holder.broken);
+    if (report->end == LAUNCH_CRASHED && report->status == 0)
+        report->status = EXIT_FAILURE;
     return CKPT_OK;
 }
 
