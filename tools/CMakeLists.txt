@@ -34,5 +34,7 @@ if(CKPT_HDF5 AND EXPORT_HDF5_FOUND)
   target_link_libraries(ckpt-export PRIVATE PkgConfig::EXPORT_HDF5)
 endif()
 
+add_subdirectory(browse)
+
 install(FILES ../etc/slurm.sbatch ../etc/htcondor.submit ../etc/kubernetes.yaml
               ../etc/ckpt-job@.service DESTINATION ${CMAKE_INSTALL_DATADIR}/ckpt)

@@ -12,6 +12,7 @@
     X(cat)             \
     X(diff)            \
     X(verify)          \
+    X(browse)          \
     /* carry */        \
     X(export)          \
     X(import)          \

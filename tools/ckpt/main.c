@@ -1,5 +1,4 @@
 /* ckpt: finds the subcommand, and hands it the rest of the line. */
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -60,14 +59,11 @@ static int run_alone(char **argv)
 
 static int run_program(const char *name, char **argv)
 {
-    char *own = realpath("/proc/self/exe", NULL), *path = NULL;
-    if (own && asprintf(&path, "%s/%s", dirname(own), name) >= 0) {
-        argv[0] = path;
+    char *path = argv[0] = cli_sibling(name);
+    if (path)
         execv(path, argv);
-        free(path);
-    }
     fprintf(stderr, "ckpt: cannot run %s, which belongs beside ckpt: %m\n", name);
-    free(own);
+    free(path);
     return EXIT_FAILURE;
 }
 

@@ -99,6 +99,15 @@ int cli_misuse(const cli *line, const char *format, ...)
     return CLI_EXIT_USAGE;
 }
 
+char *cli_sibling(const char *name)
+{
+    char *own = realpath("/proc/self/exe", NULL), *path = NULL;
+    if (own && asprintf(&path, "%.*s%s", (int)(basename(own) - own), own, name) < 0)
+        path = NULL;
+    free(own);
+    return path;
+}
+
 double cli_now(void)
 {
     struct timespec now;

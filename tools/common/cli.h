@@ -59,6 +59,9 @@ void cli_say(const cli *line, const char *format, ...) CKPT__PRINTF(2);
 /* Says what is wrong with the command line, shows the usage, and returns CLI_EXIT_USAGE. */
 int cli_misuse(const cli *line, const char *format, ...) CKPT__PRINTF(2);
 
+/* The path of a program beside this one, to be freed; or NULL, with errno set. */
+char *cli_sibling(const char *name);
+
 /* Monotonic seconds, and a sleep that a signal's handler may cut short. */
 double cli_now(void);
 void cli_sleep(double seconds);

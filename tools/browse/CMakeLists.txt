@@ -1,0 +1,13 @@
+# A program of its own, so that no other command pays to load libmicrohttpd's TLS libraries.
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
+
+file(GLOB assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+add_custom_command(OUTPUT assets.c
+  COMMAND ${CMAKE_COMMAND} "-DASSETS=${assets}" -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${assets} embed.cmake VERBATIM)
+
+ckpt_command(ckpt-browse ckpt-browse .)
+target_sources(ckpt-browse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.c)
+target_link_libraries(ckpt-browse PRIVATE PkgConfig::MICROHTTPD PkgConfig::SODIUM)
+add_dependencies(ckpt_cli ckpt-browse)

@@ -1,0 +1,16 @@
+# Writes assets.c, which holds the files in ASSETS.
+set(type.html "text/html; charset=utf-8")
+set(type.css "text/css; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+set(code "#include \"tools/browse/assets.h\"\n\nconst asset assets[] = {\n")
+foreach(path IN LISTS ASSETS)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path EXTENSION LAST_ONLY suffix)
+  file(SIZE ${path} size)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+  string(APPEND code "    {\"/${name}\", \"${type${suffix}}\", ${size}, \"${bytes}\"},\n")
+endforeach()
+file(WRITE assets.c "${code}    {0},\n};\n")
