@@ -6,10 +6,12 @@
 #include <ftw.h>
 #include <linux/magic.h>
 #include <math.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -61,6 +63,33 @@ size_t read_size(const char *text)
     return (size_t)ldexp(number, 10 * (int)(unit - units + 1)) / sizeof(double) * sizeof(double);
 }
 
+static bool is_listed(const char *list, const char *name)
+{
+    char *all = format(",%s,", list), *one = format(",%s,", name);
+    bool found = strstr(all, one);
+    free(all);
+    free(one);
+    return found;
+}
+
+bool has_row(const char *list, const char *name, const char *known)
+{
+    char *copy = format("%s", list), *rest = copy;
+    for (const char *row; (row = strsep(&rest, ","));)
+        if (!is_listed(known, row))
+            die("--rows: there is no '%s'; choose from %s", row, known);
+    free(copy);
+    return is_listed(list, name);
+}
+
+static void require_disk(const char *folder)
+{
+    struct statfs disk;
+    check_system(statfs(folder, &disk) == 0, folder);
+    if (disk.f_type == TMPFS_MAGIC)
+        die("%s is in memory, where a sync costs nothing; give --dir a folder on a disk", folder);
+}
+
 static void use_default_settings(void)
 {
     static const char *const variables[] = {"CKPT_STORE", "CKPT_JOB",     "CKPT_EVERY",
@@ -93,6 +122,7 @@ bench_options read_options(int argc, char **argv, struct poptOption *own)
     if (o.rounds < 1 || o.rounds > SAMPLES_MAX || o.saves < 1 || o.saves > SAMPLES_MAX)
         die("--rounds and --saves go from 1 to %d", SAMPLES_MAX);
     o.bytes = read_size(size);
+    require_disk(o.dir);
     use_default_settings();
     setvbuf(stdout, NULL, _IOLBF, 0);
     return o;
@@ -100,11 +130,31 @@ bench_options read_options(int argc, char **argv, struct poptOption *own)
 
 /* ---- Time ---- */
 
-double now(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+double now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static double work_of_other_threads(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID) - read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* A running thread's time is brought up to date at each tick, so the naps outlast a few. */
+void let_time_pass(void)
+{
+    for (int quiet_naps = 0; quiet_naps < 2;) {
+        double before = work_of_other_threads();
+        usleep(10000);
+        quiet_naps = work_of_other_threads() - before < 2e-4 ? quiet_naps + 1 : 0;
+    }
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -128,10 +178,6 @@ void keep_least(double *best, double value)
 
 char *make_folder(const char *parent)
 {
-    struct statfs disk;
-    check_system(statfs(parent, &disk) == 0, parent);
-    if (disk.f_type == TMPFS_MAGIC)
-        die("%s is in memory, where a sync costs nothing; give --dir a folder on a disk", parent);
     char *name = format("%s/ckpt-bench-XXXXXX", parent);
     check_system(mkdtemp(name), name);
     char *folder = realpath(name, NULL);
@@ -180,9 +226,40 @@ void evict(const char *folder)
     check_system(nftw(folder, evict_entry, 16, FTW_PHYS) == 0, folder);
 }
 
+/* ---- Commands ---- */
+
+pid_t start_command(const char *const *words)
+{
+    pid_t child;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    errno = posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    check_system(errno == 0, words[0]);
+    posix_spawn_file_actions_destroy(&actions);
+    return child;
+}
+
+bool command_ended(pid_t child, bool wait)
+{
+    int status = 0;
+    pid_t ended = waitpid(child, &status, wait ? 0 : WNOHANG);
+    check_system(ended >= 0, "waitpid");
+    if (status != 0)
+        die("a command failed, with the wait status %#x", status);
+    return ended == child;
+}
+
+double time_command(const char *const *words)
+{
+    double start = now();
+    command_ended(start_command(words), true);
+    return now() - start;
+}
+
 /* ---- The table ---- */
 
-#define COLUMNS "%-44s %11s  %-22s %10s  %-11s %s\n"
+#define COLUMNS "%-52s %11s  %-22s %10s  %-11s %s\n"
 
 void print_heading(void)
 {
@@ -198,7 +275,8 @@ void print_row(const char *what, const char *ours, const char *theirs, double re
         snprintf(shown, sizeof shown, "%.*f%s", suffix[0] == 'x' ? 2 : suffix[0] != 0, result,
                  suffix);
     if (kind != NO_TARGET)
-        snprintf(wanted, sizeof wanted, "%s %g%s", kind == AT_LEAST ? ">=" : "<=", target, suffix);
+        snprintf(wanted, sizeof wanted, "%s %.3g%s", kind == AT_LEAST ? ">=" : "<=", target,
+                 suffix);
     if (kind != NO_TARGET && isfinite(result))
         verdict = (kind == AT_LEAST ? result >= target : result <= target) ? "met" : "MISSED";
     printf(COLUMNS, what, ours, theirs, shown, wanted, verdict);
@@ -208,9 +286,9 @@ static char *format_time(const char *name, double seconds)
 {
     if (seconds == 0)
         return format("-");
-    bool tiny = seconds < 1e-5;
-    return format("%s%s%.1f %s", name, *name ? " " : "", seconds * (tiny ? 1e9 : 1e3),
-                  tiny ? "ns" : "ms");
+    int unit = (seconds >= 1e-5) + (seconds >= 1e-3);
+    return format("%s%s%.1f %cs", name, *name ? " " : "", seconds * 1e9 / pow(1e3, unit),
+                  "num"[unit]);
 }
 
 void print_times(const char *what, double ours, const char *baseline, double theirs, bound kind,

@@ -3,6 +3,7 @@
 #define BENCH_COMMON_BENCH_H
 
 #include <popt.h>
+#include <sys/types.h>
 
 #include <ckpt.h>
 
@@ -28,18 +29,31 @@ typedef struct {
 bench_options read_options(int argc, char **argv, struct poptOption *own);
 size_t read_size(const char *text);
 
+/* Whether the comma-separated `list` of --rows has `name`. All of it must be among `known`. */
+bool has_row(const char *list, const char *name, const char *known);
+
 /* ---- Time ---- */
 
 double now(void);
 double median(double *samples, size_t count); /* sorts them */
 void keep_least(double *best, double value);  /* a best of 0 is none yet */
 
+/* Stands for the minutes that a job computes between saves: returns once the process's other
+ * threads, among them the one that faults libckpt's staging in, have nothing left to do. */
+void let_time_pass(void);
+
 /* ---- Folders ---- */
 
-char *make_folder(const char *parent); /* absolute, on a disk */
+char *make_folder(const char *parent); /* absolute */
 void remove_folder(char *folder);      /* frees the name too */
 void settle(const char *folder);       /* leaves the disk nothing to write */
 void evict(const char *folder);        /* drops its files from the page cache */
+
+/* ---- Commands ---- */
+
+pid_t start_command(const char *const *words); /* NULL-terminated; stdout is dropped */
+bool command_ended(pid_t, bool wait);          /* one that failed ends the benchmark */
+double time_command(const char *const *words);
 
 /* ---- The table ---- */
 

@@ -7,15 +7,18 @@
 typedef struct {
     void *data;
     size_t bytes;
-    uint64_t seed; /* moves on with each change */
+    uint64_t seed;      /* moves on with each change */
+    const void *source; /* what a workload takes recorded states from */
 } state;
 
 state new_state(size_t bytes, uint64_t seed); /* random bytes; free `data` */
 uint64_t checksum(const state *);
 
 typedef struct {
+    const char *name;
     void (*change)(state *);
-    bool doubles; /* else bytes */
+    const ckpt_type *type;                      /* of the elements; NULL with `protect` */
+    void (*protect)(ckpt_job *, const state *); /* for a state that is not one built-in type */
 } workload;
 
 extern const workload all_random;

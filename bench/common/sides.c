@@ -1,7 +1,9 @@
 #include "bench/common/sides.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void write_plain(const char *path, const series *s)
@@ -33,11 +35,37 @@ static void sync_path(const char *path)
     close(fd);
 }
 
+static int sync_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    (void)info, (void)kind, (void)place;
+    sync_path(path);
+    return 0;
+}
+
 static void log_problems(void *context, ckpt_log_level level, const char *line)
 {
     (void)context;
     if (level != CKPT_LOG_INFO)
         fprintf(stderr, "%s\n", line);
+}
+
+const ckpt_type *series_type(const series *s)
+{
+    return s->work && s->work->type ? s->work->type : CKPT_BYTE;
+}
+
+static void protect_slices(const series *s)
+{
+    const ckpt_type *type = series_type(s);
+    size_t width = ckpt_type_extent(type), count = s->state->bytes / width;
+    size_t regions = s->regions ? s->regions : 1;
+    for (size_t i = 0; i < regions; i++) {
+        char name[32];
+        size_t first = count * i / regions, end = count * (i + 1) / regions;
+        snprintf(name, sizeof name, "state%zu", i);
+        check(
+            ckpt_protect(s->job, name, (char *)s->state->data + first * width, end - first, type));
+    }
 }
 
 static void open_job(series *s)
@@ -46,9 +74,10 @@ static void open_job(series *s)
     options.store = s->folder;
     options.log = log_problems;
     check(ckpt_open("bench", &options, &s->job));
-    check(ckpt_protect(s->job, "state", s->state->data,
-                       s->state->bytes / (s->doubles ? sizeof(double) : 1),
-                       s->doubles ? CKPT_DOUBLE : CKPT_BYTE));
+    if (s->work && s->work->protect)
+        s->work->protect(s->job, s->state);
+    else
+        protect_slices(s);
     check(ckpt_resume(s->job));
 }
 
@@ -72,7 +101,7 @@ void series_save(const side *way, series *s)
     }
     char *path = file_of(s, s->step), *draft = format("%s.new", path);
     way->write(draft, s);
-    sync_path(draft);
+    check_system(nftw(draft, sync_entry, 16, FTW_DEPTH) == 0, draft); /* it may be a folder */
     check_system(rename(draft, path) == 0, path);
     sync_path(s->folder);
     free(draft);
@@ -89,13 +118,25 @@ void series_tidy(const side *way, const series *s)
 {
     if (way == &ckpt_side || s->step < 2)
         return;
-    char *path = file_of(s, s->step - 1);
-    check_system(unlink(path) == 0, path);
-    free(path);
+    remove_folder(file_of(s, s->step - 1));
 }
 
 void series_close(series *s)
 {
     check(ckpt_close(s->job));
     s->job = NULL;
+}
+
+double series_restore(const side *way, series *s)
+{
+    /* Padding is zero and is not restored, so only a state of zeros is wiped with ones. */
+    uint64_t expected = checksum(s->state);
+    memset(s->state->data, expected ? 0 : 0xff, s->state->bytes);
+    double start = now();
+    series_open(way, s);
+    double seconds = now() - start;
+    series_close(s);
+    if (checksum(s->state) != expected)
+        die("%s restored something else than it saved", way->name);
+    return seconds;
 }

@@ -8,7 +8,8 @@
 typedef struct {
     const char *folder;
     state *state;
-    bool doubles;
+    const workload *work; /* NULL: bytes */
+    size_t regions;       /* 0: one. They are adjacent, so a baseline still writes one array */
     int rank;
     int64_t step; /* of the latest save */
     ckpt_job *job;
@@ -24,6 +25,8 @@ struct side {
 
 extern const side ckpt_side, fwrite_side;
 
+const ckpt_type *series_type(const series *); /* of the elements */
+
 /* Restores the latest save, if there is one. */
 void series_open(const side *, series *);
 
@@ -36,5 +39,8 @@ void series_wait(series *); /* until durable */
 void series_tidy(const side *, const series *);
 
 void series_close(series *);
+
+/* Wipes the state, restores it from a closed series, and checks it. Returns the restore's time. */
+double series_restore(const side *, series *);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/common/sides.h"
+#include "bench/common/measure.h"
 
 #ifdef OPEN_MPI
 #define MPI_NAME "Open MPI"
@@ -14,7 +14,7 @@
 #define MPI_NAME "MPICH"
 #endif
 
-enum { WARM_UP_SAVES = 2, STEPS = 2000000, REDUCTIONS = 100000 };
+enum { STEPS = 2000000, REDUCTIONS = 100000 };
 
 typedef struct {
     bench_options options;
@@ -61,8 +61,9 @@ static void close_series(series *s)
 }
 
 /* From the first rank's start to the last one's end, by the host's one clock. */
-static double time_save(const side *way, series *s)
+static void time_save(const side *way, series *s, double *blocked, double *durable)
 {
+    let_time_pass();
     all_random.change(s->state);
     sleep_until_all_arrive();
     if (s->rank == 0)
@@ -70,33 +71,43 @@ static double time_save(const side *way, series *s)
     sleep_until_all_arrive();
     double start = now();
     series_save(way, s);
+    double captured = now();
     series_wait(s);
     double end = over_ranks(MPI_MAX, now());
     series_tidy(way, s);
-    return end - over_ranks(MPI_MIN, start);
+    start = over_ranks(MPI_MIN, start);
+    *blocked = over_ranks(MPI_MAX, captured) - start;
+    *durable = end - start;
 }
 
-static double time_round_of_saves(bench *b, const side *way)
+static void time_round_of_saves(bench *b, const side *way, double *least_blocked,
+                                double *least_durable)
 {
     char folder[PATH_MAX];
-    double samples[WARM_UP_SAVES + SAMPLES_MAX];
+    double blocked[WARM_UP_SAVES + SAMPLES_MAX], durable[WARM_UP_SAVES + SAMPLES_MAX];
     series s = open_series(b, way, folder);
     for (int i = 0; i < WARM_UP_SAVES + b->options.saves; i++)
-        samples[i] = time_save(way, &s);
+        time_save(way, &s, &blocked[i], &durable[i]);
     close_series(&s);
-    return median(samples + WARM_UP_SAVES, (size_t)b->options.saves);
+    keep_least(least_blocked, median(blocked + WARM_UP_SAVES, (size_t)b->options.saves));
+    keep_least(least_durable, median(durable + WARM_UP_SAVES, (size_t)b->options.saves));
 }
 
 static void compare_saves(bench *b)
 {
-    double ours = 0, theirs = 0;
+    timings t = {0};
     for (int round = 0; round < b->options.rounds; round++) {
-        keep_least(&ours, time_round_of_saves(b, &ckpt_side));
-        keep_least(&theirs, time_round_of_saves(b, &fwrite_side));
+        time_round_of_saves(b, &ckpt_side, &t.blocked[0], &t.durable[0]);
+        time_round_of_saves(b, &fwrite_side, &t.blocked[1], &t.durable[1]);
     }
-    char *what = format("durable, %g MiB over %d ranks", (double)b->options.bytes / MIB, b->ranks);
-    if (b->rank == 0)
-        print_times(what, ours, "a file each", theirs, AT_LEAST, 2);
+    if (b->rank != 0)
+        return;
+    double target = durable_target(&all_random, b->options.bytes);
+    char *what = format("%g MiB over %d rank%s: stall", (double)b->options.bytes / MIB, b->ranks,
+                        b->ranks > 1 ? "s" : "");
+    print_times(what, t.blocked[0], "a file each", t.blocked[1], AT_LEAST, STALL_TARGET);
+    print_times("  durable", t.durable[0], "a file each", t.durable[1],
+                target > 0 ? AT_LEAST : NO_TARGET, target);
     free(what);
 }
 

@@ -12,7 +12,7 @@ static hid_t checked(hid_t result)
 
 static hid_t type_of(const series *s)
 {
-    return s->doubles ? H5T_NATIVE_DOUBLE : H5T_NATIVE_UINT8;
+    return series_type(s) == CKPT_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_UINT8;
 }
 
 static void write_hdf5(const char *path, const series *s)

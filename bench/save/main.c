@@ -7,7 +7,7 @@
 
 #include "bench/save/rows.h"
 
-#define ALL_ROWS "step,random,sparse,unaligned,smooth,restore,memory,large"
+#define ALL_ROWS "step,random,hurried,sparse,unaligned,smooth,restore,memory,large"
 
 static const struct {
     const char *name;
@@ -15,34 +15,9 @@ static const struct {
 } rows[] = {
     {"step", rows_step},           {"random", rows_random}, {"sparse", rows_sparse},
     {"unaligned", rows_unaligned}, {"smooth", rows_smooth}, {"restore", rows_restore},
-    {"memory", rows_memory},       {"large", rows_large},
+    {"hurried", rows_hurried},     {"memory", rows_memory}, {"large", rows_large},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
-
-void print_against_fastest(const plan *p, const char *what, const double *seconds, bound kind,
-                           double target)
-{
-    size_t fastest = 0;
-    for (size_t i = 1; i < p->side_count; i++)
-        if (!fastest || seconds[i] < seconds[fastest])
-            fastest = i;
-    print_times(what, seconds[0], p->sides[fastest]->name, fastest ? seconds[fastest] : 0, kind,
-                target);
-}
-
-static void choose_rows(const char *names, bool *chosen)
-{
-    char *list = format("%s", names), *rest = list;
-    for (const char *name; (name = strsep(&rest, ","));) {
-        size_t i = 0;
-        while (i < ROW_COUNT && strcmp(name, rows[i].name) != 0)
-            i++;
-        if (i == ROW_COUNT)
-            die("--rows: there is no '%s'; choose from " ALL_ROWS, name);
-        chosen[i] = true;
-    }
-    free(list);
-}
 
 static void choose_sides(plan *p, const char *baseline)
 {
@@ -68,10 +43,8 @@ int main(int argc, char **argv)
         {"verbose", 'v', POPT_ARG_NONE, &verbose, 0, "print every sample", NULL},
         POPT_TABLEEND};
     plan p = {.options = read_options(argc, argv, own)};
-    bool chosen[ROW_COUNT] = {false};
     p.large_bytes = read_size(large);
     p.verbose = verbose;
-    choose_rows(names, chosen);
     choose_sides(&p, baseline);
 
     printf("%g MiB of state, %ld cores, best median of %d rounds of %d\n",
@@ -79,7 +52,7 @@ int main(int argc, char **argv)
            p.options.saves);
     print_heading();
     for (size_t i = 0; i < ROW_COUNT; i++)
-        if (chosen[i])
+        if (has_row(names, rows[i].name, ALL_ROWS))
             rows[i].measure(&p);
     return 0;
 }

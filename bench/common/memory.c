@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/save/rows.h"
+#include "bench/common/measure.h"
 
 typedef struct {
     const char *store;
@@ -82,34 +82,20 @@ static void save_twice_and_restore(series *s)
     series_close(s);
 }
 
-static void print_extra_memory(const plan *p, size_t bytes)
+double measure_memory(const plan *p, size_t bytes)
 {
     state memory = new_state(bytes, 1);
     char *folder = make_folder(p->options.dir);
     watch w = {.store = folder};
     pthread_t watcher;
-    setenv("CKPT_STAGING", "64M", 1);
     if (pthread_create(&watcher, NULL, watch_memory, &w) != 0)
         die("cannot start a thread");
     save_twice_and_restore(&(series){.folder = folder, .state = &memory});
     w.done = true;
     pthread_join(watcher, NULL);
-    unsetenv("CKPT_STAGING");
     remove_folder(folder);
     free(memory.data);
     if (!w.saw_daemon)
         die("ckptd was not seen, so its memory is not known; try a larger state");
-    char *what = format("extra memory, staging 64M, state %g MiB", (double)bytes / MIB);
-    print_row(what, "", "", (w.peak - (double)bytes) / MIB, " MiB", AT_MOST, 128);
-    free(what);
-}
-
-void rows_memory(const plan *p)
-{
-    print_extra_memory(p, p->options.bytes);
-}
-
-void rows_large(const plan *p)
-{
-    print_extra_memory(p, p->large_bytes);
+    return w.peak - (double)bytes;
 }
