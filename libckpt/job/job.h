@@ -77,7 +77,8 @@ struct ckpt_job {
     ckpt__message reply; /* to the one question that may be open */
     bool has_reply;
     ckpt__pending *pending, **pending_end;
-    /* Set aside, since a rank that could not even begin a capture would leave the others waiting. */
+    /* Set aside, since a rank that could not even begin a capture would leave the others waiting.
+     */
     ckpt__pending pending_room[CKPT__OPEN_CAPTURES_MAX + 1];
     size_t unsettled;
     ckpt__key captured;

@@ -1,0 +1,100 @@
+/* Preloaded into a test's programs. It acts in ckptd and in the test jobs, as heap.h describes. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/proof/heap.h"
+
+static heap *watched; /* NULL in any other program */
+
+/* Nobody waits for a ckptd that has detached, so its crash would go unseen. */
+static void note_crash(int number)
+{
+    watched->fatal_signal = number;
+    raise(number);
+}
+
+static bool is_named(const char *name)
+{
+    return strcmp(program_invocation_short_name, name) == 0;
+}
+
+__attribute__((constructor)) static void map_counters(void)
+{
+    const char *path = getenv(HEAP_VARIABLE);
+    if (!path || !(is_named("ckptd") || is_named("testjob") || is_named("menagerie")))
+        return;
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    heap *heaps = mmap(NULL, HEAP_COUNT * sizeof *heaps, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (heaps == MAP_FAILED)
+        abort();
+    close(fd);
+    watched = &heaps[is_named("ckptd") ? HEAP_OF_CKPTD : HEAP_OF_JOB];
+    struct sigaction once = {.sa_handler = note_crash, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGSEGV, &once, NULL);
+    sigaction(SIGBUS, &once, NULL);
+    sigaction(SIGABRT, &once, NULL);
+}
+
+static bool is_doomed(const void *caller)
+{
+    if (!watched || ++watched->calls != watched->doomed)
+        return false;
+    Dl_info info;
+    watched->failed_in_libuv = dladdr(caller, &info) && strstr(info.dli_fname, "libuv");
+    errno = ENOMEM;
+    return true;
+}
+
+static void *tally(void *block, long sign)
+{
+    if (watched && block)
+        watched->live_bytes += sign * (long)malloc_usable_size(block);
+    return block;
+}
+
+#define DOOMED() is_doomed(__builtin_return_address(0))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FIND_REAL(name)                    \
+    static __typeof__(name) *_Atomic real; \
+    if (!real)                             \
+    real = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
+
+#define WRAP(name, parameters, arguments)                  \
+    void *name parameters                                  \
+    {                                                      \
+        FIND_REAL(name);                                   \
+        return DOOMED() ? NULL : tally(real arguments, 1); \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+
+void *realloc(void *block, size_t size)
+{
+    FIND_REAL(realloc);
+    return DOOMED() ? NULL : tally(real(tally(block, -1), size), 1);
+}
+
+int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    FIND_REAL(posix_memalign);
+    int error = DOOMED() ? ENOMEM : real(block, alignment, size);
+    tally(error ? NULL : *block, 1);
+    return error;
+}
+
+void free(void *block)
+{
+    FIND_REAL(free);
+    real(tally(block, -1));
+}
