@@ -3,6 +3,7 @@
  * with nothing in the page cache. */
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -89,6 +90,42 @@ static void print_bulk(const char *what, cost ours, cost cat)
     free(peak);
 }
 
+/* Puts its address in $SITE, and its token in the file curlrc. */
+static pid_t start_server(void)
+{
+    int ends[2];
+    check_system(pipe2(ends, O_CLOEXEC) == 0, "pipe");
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+        execl(CKPT_COMMAND, "ckpt", "browse", NULL);
+        _exit(1);
+    }
+    close(ends[1]);
+    char site[64], token[128];
+    FILE *printed = fdopen(ends[0], "r"), *settings = fopen("curlrc", "we");
+    check_system(printed && settings && fscanf(printed, "%63[^#]#token=%127s", site, token) == 2,
+                 "ckpt browse");
+    fprintf(settings, "fail\nfail-early\nsilent\nnoproxy = *\noauth2-bearer = %s\n", token);
+    check_system(fclose(settings) == 0 && fclose(printed) == 0 && setenv("SITE", site, 1) == 0,
+                 "curlrc");
+    return child;
+}
+
+/* The requests that the page makes for its first picture, one after the other. Drawing it takes
+ * the same time for both. */
+static void measure_picture(int rounds)
+{
+    pid_t server = start_server();
+    compare_sizes("the page's first picture, large against small",
+                  "curl -q -K curlrc \"${SITE}api/{jobs,snapshots,events,snapshot,view,picture}"
+                  "?job=$1&snapshot=$1@1&region=grid\"",
+                  rounds);
+    kill(server, SIGTERM);
+    await(server, now(), "ckpt browse");
+}
+
 static void measure_glances(const bench_options *options)
 {
     int rounds = options->rounds * options->saves;
@@ -96,6 +133,7 @@ static void measure_glances(const bench_options *options)
     compare_sizes("show, large against small", "$0 show $1", rounds);
     compare_sizes("a 10 x 100 slice, large against small", "$0 cat $1 grid 100:110,:100", rounds);
     compare_sizes("the last row, large against small", "$0 cat $1 grid[-1]", rounds);
+    measure_picture(rounds);
 }
 
 /* An export is durable when it returns, so cat's copy is synced too. */

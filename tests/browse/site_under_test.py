@@ -63,10 +63,10 @@ class Site:
         (self.folder / "notes.txt").write_text("first line\nsecond line\n")
         self.run("specimen", "zoo")
 
-    def save_blocks(self, job, order):
+    def save_blocks(self, job, order, bumps=("0", "0")):
         """Two ranks' halves of a 40 x 50 x 300 array, whose cell x, y, z is 1e6 x + 1e3 y + z."""
         ranks = [
-            self.start("specimen", "block", order, "0", f"0,{25 * rank},0,40,25,300",
+            self.start("specimen", "block", order, bumps[rank], f"0,{25 * rank},0,40,25,300",
                        CKPT_JOB=job, CKPT_RANK=str(rank), CKPT_SIZE="2")
             for rank in range(2)
         ]

@@ -83,6 +83,22 @@ class Page(unittest.TestCase):
         self.page.find("#rank").send_keys(Keys.UP, Keys.TAB)
         self.page.expect(".values", "0 1 1 0")
 
+    def test_a_nan_is_found_on_another_rank(self):
+        self.site.save_blocks("spoilt", "C", bumps=("0", "nan"))
+        self.page.open(job="spoilt", region="field", rank=0)
+        self.page.find("#find-nan").click()
+        self.page.expect("#notice", "[0, 0, 0] of rank 1")
+        self.page.expect(".readout", "field[0, 0, 0] = nan")
+
+    def test_a_single_column_is_a_line_and_a_scale_can_be_held(self):
+        self.page.open(job="gallery", region="ramp", slice=":9, 5:6")
+        self.assertEqual(self.page.find(".plot").get_attribute("aria-label"), "Line plot of ramp")
+        self.page.open(job="blocks", region="field", slice="0")
+        self.assertEqual(self.page.pixel(0, 0), LOWEST)
+        self.page.find("#hold").click()
+        self.page.find("#index-0").send_keys(Keys.RIGHT)
+        until(lambda: self.page.pixel(0, 0) == HIGHEST, "the next plane, on the first one's scale")
+
     def test_awkward_numbers(self):
         self.page.open(job="gallery", region="constant")
         self.page.expect("#display", "Every value shown is 2.5.")
@@ -134,6 +150,7 @@ class Page(unittest.TestCase):
         self.page.expect("#snapshot-facts", "pinned", "step 10")
         self.page.find("#slider").send_keys(Keys.RIGHT)
         self.page.expect("#snapshot-facts", "step 40")
+        self.page.expect("#first-nans", "between steps 40 and 90")  # those between are pruned
         self.page.find("#first-nans").click()
         self.page.expect("#snapshot-facts", "first NaNs")
         self.page.find("#find-nan").click()

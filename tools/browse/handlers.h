@@ -12,6 +12,6 @@ handler handle_checkpoint, handle_pin, handle_unpin;
 handler handle_store, handle_status, handle_events;
 
 /* values.c and picture.c */
-handler handle_view, handle_nan, handle_cells, handle_text, handle_picture;
+handler handle_view, handle_nan, handle_nan_rank, handle_cells, handle_text, handle_picture;
 
 #endif

@@ -34,6 +34,7 @@ static const struct {
     {"/api/diff", handle_diff},
     {"/api/view", handle_view},
     {"/api/nan", handle_nan},
+    {"/api/nan-rank", handle_nan_rank},
     {"/api/cells", handle_cells},
     {"/api/text", handle_text},
     {"/api/picture", handle_picture},

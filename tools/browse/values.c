@@ -60,6 +60,31 @@ int handle_nan(request *asked)
     return subject_serve(asked, reply_nan);
 }
 
+static int count_nans(const subject *self, uint32_t rank, uint64_t *nans)
+{
+    store_stats stats = {0};
+    int rc = store_reader_stats(self->view->snapshot->reader, rank, self->info.name, &stats);
+    *nans = stats.nans;
+    return rc;
+}
+
+/* The subject's own rank if that holds a NaN, else the lowest that does. */
+static int reply_nan_rank(request *asked, subject *self)
+{
+    const ckpt__holders *holders = &self->view->holders;
+    uint32_t rank = self->info.ranks[0];
+    uint64_t nans;
+    int rc = count_nans(self, rank, &nans);
+    for (size_t i = 0; rc == CKPT_OK && !nans && i < holders->count; i++)
+        rc = count_nans(self, rank = holders->ranks[i], &nans);
+    return rc < 0 ? rc : request_reply_json(asked, json_integer(rank));
+}
+
+int handle_nan_rank(request *asked)
+{
+    return subject_serve(asked, reply_nan_rank);
+}
+
 /* ---- Cells: for each element in stored order, the text of each column ---- */
 
 static json_t *cell_json(const column *part, const char *element)

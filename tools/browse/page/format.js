@@ -48,7 +48,12 @@ const inUnit = (value, [unit, name]) => `${rounded(value / unit, value / unit < 
 export const size = (bytes) => inUnit(bytes, sizeUnit(bytes));
 
 /** @param {number} seconds */
-export const duration = (seconds) => inUnit(seconds, timeUnit(seconds));
+export function duration(seconds) {
+  if (seconds < 60) return inUnit(seconds, timeUnit(seconds));
+  const [unit, name] = timeUnit(seconds);
+  const [lesser, lesserName] = timeUnit(unit - 1);
+  return `${Math.floor(seconds / unit)} ${name} ${Math.floor((seconds % unit) / lesser)} ${lesserName}`;
+}
 
 /**
  * Local time; the Swedish form is ISO 8601's.

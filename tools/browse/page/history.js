@@ -13,6 +13,7 @@ import { linkTo } from './place.js';
 /** The charts and the lists show this many snapshots, around the chosen one. */
 const WINDOW = 200;
 const HEIGHT = 104;
+const WIDEST_BAND = 36;
 
 const CHARTS = /** @type {const} */ ([
   { id: 'size-chart', name: 'Size and stored size', keys: ['bytes', 'stored_bytes'], unitOf: sizeUnit },
@@ -74,9 +75,12 @@ export function factsOf(snapshot) {
 function band(point, box, chosen) {
   const tip = svg('title', {}, `@${point.seq}${point.pruned ? ' (pruned)' : ''} ${factsOf(point)}`);
   const flawed = point.nans || point.damaged || point.bytes === null;
+  const width = Math.min(box.width, WIDEST_BAND);
+  const middle = { ...box, x: box.x + (box.width - width) / 2, width };
   return svg(point.pruned ? 'g' : 'a', { href: linkTo({ seq: point.seq }), tabindex: -1 }, tip,
-    svg('rect', { ...box, class: `band ${point.seq === chosen ? 'chosen' : ''}` }),
-    flawed ? svg('rect', { ...box, y: box.y + box.height + 1, height: 3, class: 'flaw' }) : '');
+    point.seq === chosen ? svg('rect', { ...middle, class: 'chosen-band' }) : '',
+    svg('rect', { ...box, class: 'band' }),
+    flawed ? svg('rect', { ...middle, y: box.y + box.height + 1, height: 3, class: 'flaw' }) : '');
 }
 
 /**
@@ -146,6 +150,16 @@ const eventTable = (events) => table([...events].reverse(), {
   Details: ({ text }) => text,
 });
 
+/**
+ * The first snapshot with NaNs may have been pruned, and then only bounds are known.
+ * @param {Summary} first @param {Summary | undefined} before
+ */
+function onset({ seq, step, run }, before) {
+  const clean = before && before.run === run ? before : null;
+  if (seq === 1 || (clean && clean.seq === seq - 1)) return `NaNs first appear in @${seq}, step ${count(step)}`;
+  return `NaNs appear ${clean ? `between steps ${count(clean.step)} and` : 'by step'} ${count(step)}`;
+}
+
 /** @param {Point[]} points @param {JobEvent[]} events @param {number} chosen */
 export function showHistory(points, events, chosen) {
   const snapshots = points.filter(({ pruned }) => !pruned);
@@ -154,7 +168,7 @@ export function showHistory(points, events, chosen) {
   $('snapshot-list').hidden = !snapshots.length;
   $('event-list').hidden = !events.length;
   if (snapshots.length) CHARTS.forEach((chart) => drawChart(chart, around(points, chosen), events, chosen));
-  fill('first-nans', first ? `NaNs first appear in @${first.seq}, step ${count(first.step)}` : '');
+  fill('first-nans', first ? onset(first, snapshots[snapshots.indexOf(first) - 1]) : '');
   if (first) set($('first-nans'), { href: linkTo({ seq: first.seq, base: null, region: null }) });
   fill('snapshots', snapshotTable(snapshots, chosen));
   fill('events', eventTable(events));

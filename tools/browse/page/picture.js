@@ -97,7 +97,7 @@ export function pictureOf(picture, { snapshot, base, region, field }, view, rang
       `${name}[${grid.index(row, column).join(', ')}] = ${text(picture.values[grid.offset(row, column)])}`),
     zoom: (a, b) => go({ slice: sliceText(between(grid, picture, ranges, a, b), view.shape) }),
   });
-  return [readout, plot.element, samplingNote(picture, ranges), legend(specials), ...[
+  return [samplingNote(picture, ranges), readout, plot.element, legend(specials), ...[
     base && `This is ${snapshot} minus ${base}.`,
     span.low === span.high && `Every ${specials.length ? 'finite ' : ''}value shown is ${text(span.low)}.`,
     span.low > span.high && 'No value shown is finite.',

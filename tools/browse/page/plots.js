@@ -17,7 +17,7 @@ const BAR = 14;
 /** Planes up to this much longer than wide have square cells. */
 const TRUE_ASPECT = 4;
 
-const tallest = () => clamp(innerHeight - 500, 300, 900);
+const tallest = () => clamp(innerHeight - 520, 300, 900);
 
 /** @param {Data} data */
 const ticksOf = ({ scale, whole }) => (scale.low > scale.high ? [] : valueTicks(scale, 8, whole));

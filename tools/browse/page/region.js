@@ -12,7 +12,10 @@ import { tableOf, textOf } from './values.js';
 /** @typedef {import('./types.js').View} View */
 /** @typedef {import('./types.js').Range} Range */
 /** @typedef {import('./types.js').Parameters} Parameters */
-/** @typedef {{snapshot: string, base: string, region: import('./types.js').Region, ranks: number}} Choice */
+/**
+ * @typedef {{snapshot: string, base: string, region: import('./types.js').Region, ranks: number,
+ *   saved: number}} Choice `saved` tells apart two snapshots of one name, if a store is made anew.
+ */
 
 /** The cells to each side of a NaN that is zoomed in on. */
 const SURROUNDINGS = 32;
@@ -47,7 +50,7 @@ function showChoosers({ region, ranks }) {
   fill('region-name', region.name);
   $('rank-control').hidden = !rank && (ranks < 2 || region.spread === 'shared');
   $('field-control').hidden = !field && !region.fields.length;
-  $('whole').hidden = !slice;
+  $('whole').hidden = !/\d/.test(slice);
   fillSelect('field', [['', 'all'], ...fieldPaths(region.fields).map((path) => /** @type {[string, string]} */ ([path, path]))], field);
   set($('rank'), { max: ranks - 1 });
   for (const name of ['rank', 'field', 'slice']) control(name).onchange = () => go({ [name]: control(name).value.trim() });
@@ -59,7 +62,7 @@ function showChoosers({ region, ranks }) {
  * @param {View} view @param {Range[]} ranges
  */
 function showIndices({ shape }, ranges) {
-  const fixed = [...ranges.keys()].filter((axis) => ranges[axis].single);
+  const fixed = [...ranges.keys()].filter((axis) => ranges[axis].single && shape[axis] > 1);
   if ($('indices').dataset.axes !== String(fixed)) {
     replace(set($('indices'), { 'data-axes': String(fixed) }), ...fixed.map((axis) =>
       html('label', {}, `Axis ${axis}`,
@@ -92,18 +95,21 @@ function showPlanes({ shape }, ranges) {
 
 /**
  * Moves the view to the first NaN, in the picture and in the table.
- * @param {Parameters} subject @param {View} view @param {Range[]} ranges
+ * @param {Parameters} subject @param {View} shown @param {Range[]} ranges
  */
-async function findNan(subject, { shape, content }, ranges) {
-  /** @type {number[]} */
-  const index = await get('nan', { ...subject, slice: null });
-  const near = ranges.map((range, axis) => {
+async function findNan(subject, shown, ranges) {
+  const rank = shown.rank === null ? null : await get('nan-rank', subject);
+  const whole = { ...subject, rank, slice: null };
+  /** @type {[number[], View]} */
+  const [index, view] = await Promise.all([get('nan', whole), get('view', whole)]);
+  const { shape, content } = view;
+  const near = (rank === shown.rank ? ranges : toPlane(view)).map((range, axis) => {
     const start = clamp(index[axis] - SURROUNDINGS, 0, Math.max(0, shape[axis] - 2 * SURROUNDINGS));
     return range.single ? single(index[axis]) : part(entire(shape[axis]), start, 2 * SURROUNDINGS);
   });
   const [row, column] = freeAxes(near).map((axis) => index[axis] - near[axis].start);
-  go({ slice: sliceText(near, shape), row, column, at: String(index), tab: content === 'struct' ? null : place().tab });
-  return `The first NaN is at [${index.join(', ')}].`;
+  go({ rank, slice: sliceText(near, shape), row, column, at: String(index), tab: content === 'struct' ? null : place().tab });
+  return `The first NaN is at [${index.join(', ')}]${rank === null ? '' : ` of rank ${rank}`}.`;
 }
 
 /** @param {Choice} choice @param {Parameters} subject @param {View} view @param {Range[]} ranges */
@@ -113,6 +119,7 @@ function showActions({ snapshot, region }, subject, view, ranges) {
   $('find-nan').hidden = !region.nans;
   onPress('find-nan', () => findNan(subject, view, ranges));
   for (const format of ['npy', 'csv']) {
+    $(`download-${format}`).title = `Download ${text}`;
     onPress(`download-${format}`, () => download({ snapshot, format, region: text, rank: view.rank }));
   }
 }
@@ -146,7 +153,7 @@ async function contentOf({ base }, subject, view, ranges, drawn, signal) {
 /** @param {import('./tasks.js').Pass} pass @param {Choice} choice */
 async function showView(pass, choice) {
   const { rank, field, slice } = place();
-  const subject = { snapshot: choice.snapshot, region: choice.region.name, rank, field, slice };
+  const subject = { snapshot: choice.snapshot, saved: choice.saved, region: choice.region.name, rank, field, slice };
   const view = await pass.wait(views.get(subject, (signal) => get('view', subject, signal)));
   const ranges = toPlane(view);
   const order = view.order === 'F' && view.shape.length > 1 ? ', Fortran order' : '';

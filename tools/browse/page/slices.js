@@ -41,15 +41,16 @@ export function sliceText(ranges, shape) {
 }
 
 /**
- * Fixes axes at their middle until two are left: short ones, which tend to be components, and then
+ * Fixes axes at their middle until two are left (or one, of a single row): short ones, which tend to be components, and then
  * those that are slowest in storage, which leaves the least to read.
  * @param {import('./types.js').View} view
  */
 export function toPlane({ ranges, order }) {
   const SHORT = 4;
   const free = order === 'C' ? freeAxes(ranges) : freeAxes(ranges).reverse();
-  free.sort((a, b) => Number(ranges[a].count > SHORT) - Number(ranges[b].count > SHORT));
-  const fixed = elements(ranges) ? free.slice(0, -2) : [];
+  free.sort((a, b) => Math.min(ranges[a].count, SHORT + 1) - Math.min(ranges[b].count, SHORT + 1));
+  const fixed = !elements(ranges) ? []
+    : free.filter((axis, i) => i < free.length - 2 || (i < free.length - 1 && ranges[axis].count === 1));
   return ranges.map((range, axis) =>
     (fixed.includes(axis) ? single(indexAt(range, range.count > SHORT ? Math.floor(range.count / 2) : 0)) : range));
 }

@@ -64,12 +64,12 @@ function showRegions(regions, chosen) {
   const more = regions.length - MOST_ROWS;
   fill('regions', table(regions.slice(0, MOST_ROWS), {
     Region: ({ name }) => link(name, linkTo({ region: name })),
+    '>NaNs': ({ nans }) => (nans ? html('span', { class: 'nan' }, count(nans)) : ''),
     Type: ({ type, fields }) => (fields.length ? html('span', { title: type }, 'struct') : type),
     '>Shape': shape,
     '>Size': ({ bytes }) => size(bytes),
     '>Min': ({ min }) => brief(min),
     '>Max': ({ max }) => brief(max),
-    '>NaNs': ({ nans }) => (nans ? html('span', { class: 'nan' }, count(nans)) : ''),
   }, (region) => region === chosen),
   more > 0 ? html('p', { class: 'quiet' }, `And ${count(more)} more, which ckpt show lists.`) : '',
   regions.length ? '' : html('p', { class: 'empty' }, 'This snapshot holds no region.'));
@@ -129,8 +129,8 @@ async function showContents(pass, snapshot, base, summary) {
     Ranks: about.ranks > 1 ? count(about.ranks) : '',
     Reason: about.reason,
   });
-  comparison.get([snapshot, base], (signal) => compare(snapshot, base, signal));
-  if (region) await pass.wait(showRegion(pass, { snapshot, base, region, ranks: about.ranks }));
+  comparison.get([snapshot, base, about.time], (signal) => compare(snapshot, base, signal));
+  if (region) await pass.wait(showRegion(pass, { snapshot, base, region, ranks: about.ranks, saved: about.time }));
   return name && !region ? `${snapshot} has no region “${name}”.` : about.problem;
 }
 

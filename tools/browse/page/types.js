@@ -3,8 +3,8 @@
 /** @typedef {number | string} Exact A string where a double would round it, or for "inf". */
 
 /**
- * @typedef {{seq: number, step: Exact, ranks: number, bytes: number | null, stored_bytes: number,
- *   nans: number, time: number, stall: number, duration: number, reason: string, label: string,
+ * @typedef {{seq: number, run: number, step: Exact, ranks: number, bytes: number | null,
+ *   stored_bytes: number, nans: number, time: number, stall: number, duration: number, reason: string, label: string,
  *   pinned: boolean, damaged: boolean, suspect: boolean, first_nans: boolean, final: boolean,
  *   stop: boolean, problem: string | null}} Summary With null bytes, its header is unreadable.
  *
