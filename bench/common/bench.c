@@ -259,7 +259,7 @@ double time_command(const char *const *words)
 
 /* ---- The table ---- */
 
-#define COLUMNS "%-52s %11s  %-22s %10s  %-11s %s\n"
+#define COLUMNS "%-56s %11s  %-22s %10s  %-11s %s\n"
 
 void print_heading(void)
 {
