@@ -114,11 +114,13 @@ static unsigned call_handler(request *asked, const char *path, bool posted)
 {
     /* A save, a comparison or a paused download may take any time. */
     MHD_set_connection_option(asked->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    for (size_t i = 0; i < CKPT__COUNT(routes); i++)
-        if (strcmp(path, routes[i].path) == 0)
-            return routes[i].changes && !posted
-                       ? ckpt__fail(MHD_HTTP_METHOD_NOT_ALLOWED, "a change needs POST")
-                       : status_of(routes[i].handle(asked));
+    for (size_t i = 0; i < CKPT__COUNT(routes); i++) {
+        if (strcmp(path, routes[i].path) != 0)
+            continue;
+        if (routes[i].changes && !posted)
+            return ckpt__fail(MHD_HTTP_METHOD_NOT_ALLOWED, "a change needs POST");
+        return status_of(routes[i].handle(asked));
+    }
     return ckpt__fail(MHD_HTTP_NOT_FOUND, "there is no such page");
 }
 
