@@ -5,6 +5,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE CKPT_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+# A project that includes ckpt and names no build type would get slow saves.
+add_compile_options($<$<CONFIG:>:-O2>)
+
 set(warnings -Wall -Wextra -Wno-missing-field-initializers)
 if(CKPT_STRICT)
   list(APPEND warnings -Wconversion -Wshadow -Wstrict-prototypes -Wvla -Werror)

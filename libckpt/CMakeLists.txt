@@ -2,9 +2,14 @@
 # which call its hidden functions.
 set(objects)
 
-# Where ckptd is once installed: seen from the library, so that the prefix can move, and absolute.
-add_compile_definitions(CKPT_BINDIR_FROM_LIBDIR="${BINDIR_FROM_LIBDIR}"
-                        CKPT_INSTALLED_DAEMON="${CMAKE_INSTALL_FULL_BINDIR}/ckptd")
+# Where ckptd will be: seen from the library, so that the prefix can move, and absolute.
+if(CKPT_INSTALL)
+  set(daemon ${CMAKE_INSTALL_FULL_BINDIR}/ckptd)
+else()
+  set(daemon $<TARGET_FILE:ckptd>)
+endif()
+set_property(SOURCE wire/spawn.c PROPERTY COMPILE_DEFINITIONS
+             CKPT_BINDIR_FROM_LIBDIR="${BINDIR_FROM_LIBDIR}" CKPT_INSTALLED_DAEMON="${daemon}")
 
 foreach(layer data wire state job)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.c)

@@ -233,9 +233,11 @@ static int resolve_folder(ckpt__settings *settings)
     return rc;
 }
 
-static int check_options(const ckpt_options *options)
+/* Fields that a program's older header lacks keep their defaults. */
+static int read_options(const ckpt_options *options, ckpt_options *whole)
 {
-    if (options->struct_size < sizeof *options)
+    const size_t first_size = offsetof(ckpt_options, log_context) + sizeof options->log_context;
+    if (options->struct_size < first_size)
         return ckpt__fail(CKPT_EINVAL, "the options' struct_size is %zu; start from %s",
                           options->struct_size, "CKPT_OPTIONS_INIT");
     if (options->struct_size > sizeof *options)
@@ -243,16 +245,16 @@ static int check_options(const ckpt_options *options)
             CKPT_EVERSION,
             "the options are not those of libckpt " CKPT_VERSION "; start from "
             "CKPT_OPTIONS_INIT, and run with the library that the program was built for");
+    memcpy(whole, options, options->struct_size);
     return CKPT_OK;
 }
 
 int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings)
 {
-    static const ckpt_options defaults = CKPT_OPTIONS_INIT;
+    ckpt_options whole = CKPT_OPTIONS_INIT;
     *settings = (ckpt__settings){0};
-    if (!options)
-        options = &defaults;
-    int rc = check_options(options);
+    int rc = options ? read_options(options, &whole) : CKPT_OK;
+    options = &whole;
     if (rc == CKPT_OK)
         rc = resolve_name(name, settings);
     if (rc == CKPT_OK)

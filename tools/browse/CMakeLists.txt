@@ -1,5 +1,3 @@
-# A program of its own, so that no other command pays to load libmicrohttpd's TLS libraries.
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.71)
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium)
 
 file(GLOB assets CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
@@ -9,5 +7,4 @@ add_custom_command(OUTPUT assets.c
 
 ckpt_command(ckpt-browse ckpt-browse .)
 target_sources(ckpt-browse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.c)
-target_link_libraries(ckpt-browse PRIVATE PkgConfig::MICROHTTPD PkgConfig::SODIUM)
-add_dependencies(ckpt_cli ckpt-browse)
+target_link_libraries(ckpt-browse PRIVATE PkgConfig::SODIUM)

@@ -62,7 +62,10 @@ static int run_program(const char *name, char **argv)
     char *path = argv[0] = cli_sibling(name);
     if (path)
         execv(path, argv);
-    fprintf(stderr, "ckpt: cannot run %s, which belongs beside ckpt: %m\n", name);
+    fprintf(stderr,
+            "ckpt: cannot run %s, which belongs beside ckpt: %m\n"
+            "It is an optional part of the build: see install.md in ckpt's manual.\n",
+            name);
     free(path);
     return EXIT_FAILURE;
 }

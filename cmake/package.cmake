@@ -1,0 +1,41 @@
+# What an install has besides code: the manual and the shells' completions. Also the Debian package.
+include(CMakeDependentOption)
+cmake_dependent_option(CKPT_MAN "Generate man pages, by running the commands" ${CKPT_INSTALL}
+                       "NOT CMAKE_CROSSCOMPILING" OFF)
+if(CKPT_MAN)
+  add_subdirectory(man)
+endif()
+install(DIRECTORY docs/ TYPE DOC)
+
+# Each shell finds `candidates` from its own file, two folders below the data folder.
+set(data ${CMAKE_INSTALL_DATADIR})
+install(PROGRAMS etc/completions/candidates DESTINATION ${data}/ckpt)
+foreach(command ckpt ckpt-request ckpt-restart ckptd)
+  install(FILES etc/completions/ckpt.bash DESTINATION ${data}/bash-completion/completions
+          RENAME ${command})
+endforeach()
+if(EXISTS /etc/debian_version AND CMAKE_INSTALL_PREFIX MATCHES "^/usr/?$")
+  install(FILES etc/completions/ckpt.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _ckpt)
+else()
+  install(FILES etc/completions/ckpt.zsh DESTINATION ${data}/zsh/site-functions RENAME _ckpt)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_SOURCE_GENERATOR "")
+  set(CPACK_PACKAGE_CONTACT "the ckpt authors" CACHE STRING "The package's maintainer")
+  set(CPACK_PACKAGE_DESCRIPTION "A program names its state and marks a safe point in its loop. \
+ckpt saves that\nstate in the background, and resumes it after a crash or a time limit.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.9), python3-numpy")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, gfortran, pkgconf")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+  foreach(file prerm shlibs triggers)
+    configure_file(etc/debian/${file} package/debian/${file} @ONLY)
+    list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/package/debian/${file})
+  endforeach()
+  include(CPack)
+endif()

@@ -1,0 +1,11 @@
+ckpt_command(ckpt-export ckpt-export .)
+
+option(CKPT_HDF5 "Let ckpt export write HDF5, if its serial library is installed" ON)
+if(CKPT_HDF5)
+  pkg_search_module(EXPORT_HDF5 IMPORTED_TARGET hdf5-serial hdf5)
+endif()
+if(CKPT_HDF5 AND EXPORT_HDF5_FOUND)
+  target_sources(ckpt-export PRIVATE hdf5/hdf5.c)
+  target_compile_definitions(ckpt-export PRIVATE CKPT_HDF5)
+  target_link_libraries(ckpt-export PRIVATE PkgConfig::EXPORT_HDF5)
+endif()
