@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/sized.h"
 #include "reader/leaves.h"
 #include "reader/selection.h"
 

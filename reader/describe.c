@@ -1,6 +1,7 @@
 /* What a view tells about itself, with no data read. */
 #include <inttypes.h>
 
+#include "libckpt/data/sized.h"
 #include "reader/view.h"
 
 int ckpt_view_describe(const ckpt_view *view, ckpt_view_info *info)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/sized.h"
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
 #include "reader/words.h"
@@ -14,15 +15,6 @@ struct ckpt_history {
     store_catalog catalog;
     char ***commands; /* one for each snapshot */
 };
-
-int ckpt__hand_over(void *to, const void *filled, size_t size)
-{
-    const size_t *room = to, head = sizeof *room;
-    if (!room || *room <= head)
-        return ckpt__fail(CKPT_EINVAL, "set the result's struct_size to its sizeof first");
-    memcpy((char *)to + head, (const char *)filled + head, (*room < size ? *room : size) - head);
-    return CKPT_OK;
-}
 
 /* The two libraries share the insides of types and buffers. */
 static int check_version(void)

@@ -17,9 +17,6 @@ struct ckpt_snapshot {
 
 #define ckpt__null_argument() ckpt__fail(CKPT_EINVAL, "%s: an argument is NULL", __func__)
 
-/* Copies as much of `filled` as the caller's struct holds. Both start with `struct_size`. */
-int ckpt__hand_over(void *to, const void *filled, size_t size);
-
 /* Takes CKPT_ALL_RANKS too. */
 int ckpt__check_rank(const ckpt_snapshot *snapshot, int rank);
 

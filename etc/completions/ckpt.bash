@@ -11,7 +11,8 @@ _ckpt_split() {
         if [[ $c == "$quote" ]]; then
             quote=
         elif [[ $c == \\ && (! $quote || $quote == \" && ${line:i+1:1} == [\\\"\$\`]) ]]; then
-            word+=${line:++i:1} begun=yes
+            i=$((i + 1))
+            word+=${line:i:1} begun=yes
         elif [[ ! $quote && $c == [\'\"] ]]; then
             quote=$c begun=yes
         elif [[ $quote || $c != [[:space:]] ]]; then
@@ -42,7 +43,7 @@ _ckpt_words() {
     done
 }
 
-# bash-completion knows how to complete another command's line.
+# bash-completion knows how to complete another command's line. Without it, offer programs and files.
 _ckpt_command() {
     local i
     for ((i = 1; i < COMP_CWORD; i++)); do
@@ -51,20 +52,21 @@ _ckpt_command() {
             return
         fi
     done
-    compopt -o bashdefault -o default
+    compopt -o default
+    [[ $1 == $((${#words[@]} - 1)) ]] && _ckpt_words "$2" < <(compgen -c -- "${words[-1]}")
 }
 
 _ckpt() {
-    local words=() quote='' kind
+    local words=() quote='' kind start
     COMPREPLY=()
     _ckpt_split
     {
-        read -r kind _
+        read -r kind start
         case $kind in
         words) _ckpt_words "$2" ;;
         files) compopt -o default ;;
         folders) compopt -o dirnames ;;
-        command) _ckpt_command ;;
+        command) _ckpt_command "$start" "$2" ;;
         esac
     } < <("$_ckpt_candidates" "${words[@]}")
 }

@@ -1,6 +1,7 @@
 /* The public calls that list and read what a snapshot holds. */
 #include <inttypes.h>
 
+#include "libckpt/data/sized.h"
 #include "libckpt/state/transfer.h"
 
 /* One saved rank. `catalog` is NULL on a fresh start, and `source` once the job has moved on. */
@@ -75,11 +76,8 @@ static int with_bytes(const saved_rank *saved, uint32_t *rank, const ckpt__entry
 static int describe(const saved_rank *saved, const ckpt__entry *entry, ckpt_region_info *info)
 {
     uint32_t rank;
-    if (!info || info->struct_size < sizeof *info)
-        return ckpt__fail(CKPT_EINVAL, "set struct_size to sizeof(ckpt_region_info)");
     int rc = with_bytes(saved, &rank, &entry);
-    *info = (ckpt_region_info){.struct_size = info->struct_size,
-                               .name = entry->name,
+    ckpt_region_info filled = {.name = entry->name,
                                .type = entry->type,
                                .count = entry->count,
                                .kind = ckpt__entry_kind(entry),
@@ -88,11 +86,11 @@ static int describe(const saved_rank *saved, const ckpt__entry *entry, ckpt_regi
                                .block = entry->spread == CKPT__BLOCK,
                                .ndims = entry->ndims};
     for (uint32_t i = 0; i < entry->ndims; i++) {
-        info->extents[i] = entry->shape[i];
-        info->global[i] = info->block ? entry->global[i] : 0;
-        info->start[i] = info->block ? entry->start[i] : 0;
+        filled.extents[i] = entry->shape[i];
+        filled.global[i] = filled.block ? entry->global[i] : 0;
+        filled.start[i] = filled.block ? entry->start[i] : 0;
     }
-    return rc;
+    return rc < 0 ? rc : ckpt__hand_over(info, &filled, sizeof filled);
 }
 
 int ckpt_stored_ranks(ckpt_job *job)

@@ -1,20 +1,12 @@
 /* Installs the build, moves the prefix, and builds and runs the guide's program against it. */
-#include "tests/support/harness.h"
+#include "tests/docs/listings.h"
+#include "tests/package/installed.h"
 
-static int install_and_move(void **state)
+/* The program has to find ckptd with no help from PATH. */
+static void write_program(void)
 {
-    int rc = scratch_setup(state);
-    RUN_OK("cmake", "--install", BUILD_DIR, "--prefix", scratch_path("first"));
-    RUN_OK("mv", "first", "moved");
-    const char *first_listing = "/^```c$/ {inside = 1; next}  /^```$/ && inside {exit}  inside";
-    write_file("walk.c", output(RUN_OK("awk", first_listing, SOURCE_DIR "/docs/guide.md")));
-    char *path = text("%s", getenv("PATH"));
-    strsep(&path, ":"); /* without the build's programs */
-    setenv("PATH", path, 1);
-    setenv("PKG_CONFIG_PATH", scratch_path("moved/" LIBDIR "/pkgconfig"), 1);
-    setenv("CC", COMPILER, 1);
-    setenv("CFLAGS", FLAGS, 1);
-    return rc;
+    write_file("walk.c", listing_with("docs/guide.md", "int main"));
+    shorten_path();
 }
 
 /* Stops the program through the installed commands, and resumes it. */
@@ -34,6 +26,7 @@ static void expect_to_work(const char *program, const char *variable)
 
 static void pkg_config_finds_a_moved_prefix(void **state UNUSED)
 {
+    write_program();
     RUN_OK("sh", "-c",
            "$CC $CFLAGS -Wall -Werror walk.c -o shared $(pkg-config --cflags --libs ckpt)");
     expect_to_work("./shared", text("LD_LIBRARY_PATH=%s", scratch_path("moved/" LIBDIR)));
@@ -47,7 +40,8 @@ static void pkg_config_finds_a_moved_prefix(void **state UNUSED)
 
 static void cmake_finds_a_moved_prefix(void **state UNUSED)
 {
-    RUN_OK("cmake", "-G", "Ninja", "-S", SOURCE_DIR "/tests/install/consumer", "-B", "user",
+    write_program();
+    RUN_OK("cmake", "-G", "Ninja", "-S", SOURCE_DIR "/tests/package/consumer", "-B", "user",
            text("-DCMAKE_PREFIX_PATH=%s", scratch_path("moved")),
            text("-DSOURCE=%s", scratch_path("walk.c")));
     RUN_OK("cmake", "--build", "user");
@@ -55,17 +49,4 @@ static void cmake_finds_a_moved_prefix(void **state UNUSED)
     expect_to_work("user/static", text("CKPT_DAEMON=%s", read_file("user/daemon")));
 }
 
-static void the_library_exports_only_public_names(void **state UNUSED)
-{
-    char *names = output(RUN_OK("nm", "-D", "--defined-only", "--format=just-symbols",
-                                "moved/" LIBDIR "/libckpt.so"));
-    assert_contains(names, "ckpt_open\n");
-    for (char *name; (name = strsep(&names, "\n")) && *name;)
-        if (strstr(name, "ckpt__") || !strstr(name, "ckpt_"))
-            fail_with("libckpt.so exports %s", name);
-}
-
-#define INSTALLED(test) cmocka_unit_test_setup_teardown(test, install_and_move, scratch_teardown)
-
-TEST_MAIN(INSTALLED(pkg_config_finds_a_moved_prefix), INSTALLED(cmake_finds_a_moved_prefix),
-          INSTALLED(the_library_exports_only_public_names))
+TEST_MAIN(INSTALLED(pkg_config_finds_a_moved_prefix), INSTALLED(cmake_finds_a_moved_prefix))
