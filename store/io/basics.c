@@ -4,8 +4,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 #include <xxhash.h>
-#ifdef __x86_64__
-#include <xxh_x86dispatch.h> /* without it, the library keeps to SSE2 */
+/* Without it the library keeps to SSE2, for the same hashes. Not every build of xxHash has it. */
+#if defined __x86_64__ && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
 #endif
 
 _Static_assert(BYTE_ORDER == LITTLE_ENDIAN, "stored arrays are little-endian");
