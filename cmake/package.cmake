@@ -1,6 +1,6 @@
 # What an install has besides code: the manual and the shells' completions. Also the Debian package.
 include(CMakeDependentOption)
-cmake_dependent_option(CKPT_MAN "Generate man pages, by running the commands" ${CKPT_INSTALL}
+cmake_dependent_option(CKPT_MAN "Generate man pages, by running the commands" ${PROJECT_IS_TOP_LEVEL}
                        "NOT CMAKE_CROSSCOMPILING" OFF)
 if(CKPT_MAN)
   add_subdirectory(man)

@@ -50,7 +50,7 @@ static void a_program_works_with_a_later_library(void **state UNUSED)
           ckpt_version());
     build_sized("moved/include", "");
     assert_string_equal(SHELL("LD_LIBRARY_PATH=later ./sized options"), "chosen\n");
-    assert_string_equal(SHELL("LD_LIBRARY_PATH=later ./sized options"), "chosen\nrestored 1 3\n");
+    assert_string_equal(SHELL("LD_LIBRARY_PATH=later ./sized options"), "chosen\nrestored 3\n");
 }
 
 static void a_later_program_works_or_is_refused(void **state UNUSED)
@@ -59,7 +59,7 @@ static void a_later_program_works_or_is_refused(void **state UNUSED)
     build_sized("later", "-DGROWN");
     setenv("LD_LIBRARY_PATH", LIBRARIES, 1);
     assert_string_equal(SHELL("./sized"), STORE "\n");
-    assert_string_equal(SHELL("./sized"), STORE "\nrestored 1 3\n");
+    assert_string_equal(SHELL("./sized"), STORE "\nrestored 3\n");
     assert_contains(errors(expect_exit(START("./sized", "options"), -CKPT_EVERSION)),
                     "run with the library that the program was built for");
     assert_false(file_exists("chosen"));

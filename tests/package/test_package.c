@@ -126,8 +126,9 @@ static void use_the_package(void)
 /* One test, so that one build serves both. */
 static void a_prefix_and_the_package_work_without_the_checkout(void **state UNUSED)
 {
-    SHELL("cd checkout; cmake -B build -DCKPT_EXAMPLES=OFF\n%s%s",
-          listing_with(PAGE, "cmake --install"), listing_with(PAGE, "--target package"));
+    SHELL("cd checkout; cmake -B build -DCKPT_EXAMPLES=OFF");
+    SHELL("cd checkout; %s", listing_with(PAGE, "cmake --install"));
+    SHELL("cd checkout; %s", listing_with(PAGE, "--target package"));
     SHELL("mv checkout/build/*.deb .; rm -r checkout");
     use_a_moved_prefix();
     use_the_package();
@@ -181,7 +182,7 @@ static void fetch_content_adds_only_the_core(void **state UNUSED)
 
     SHELL("cmake -B build -DCKPT_INSTALL=ON; cmake --build build; cmake --install build --prefix "
           "out");
-    assert_true(file_exists("out/bin/ckptd") && file_exists("out/share/man/man1/ckpt-ls.1"));
+    assert_true(file_exists("out/bin/ckptd") && file_exists("out/include/ckpt.h"));
 }
 
 /* The test above builds these same targets. */
