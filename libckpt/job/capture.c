@@ -178,7 +178,8 @@ static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *
 
 void ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char *label)
 {
-    ckpt__capture capture = {{job->steps, job->saves}, step, flags, label};
+    ckpt__key key = flags & CKPT__BY_CALL ? job->last_call : (ckpt__key){job->steps, 0};
+    ckpt__capture capture = {key, step, flags, label};
     ckpt__pending *pending = &job->pending_room[job->captures % CKPT__COUNT(job->pending_room)];
     *pending = (ckpt__pending){
         .number = ++job->captures, .key = capture.key, .step = step, .flags = flags};

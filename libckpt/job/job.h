@@ -47,7 +47,8 @@ struct ckpt_job {
     bool has_helper;
 
     /* The program's thread alone. */
-    uint64_t steps, saves, captures;
+    uint64_t steps, captures;
+    ckpt__key last_call; /* of ckpt_save or ckpt_finish */
     int64_t due_step; /* by the rules */
     int64_t stop_step;
     ckpt__rules rules;

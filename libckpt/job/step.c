@@ -121,7 +121,8 @@ int ckpt_step(ckpt_job *job, int64_t step)
 
 static int save(ckpt_job *job, int64_t step, uint32_t flags, const char *label)
 {
-    job->saves++;
+    job->last_call =
+        (ckpt__key){job->steps, job->last_call.steps == job->steps ? job->last_call.saves + 1 : 1};
     atomic_store_explicit(&job->page->step, step, memory_order_relaxed);
     pthread_mutex_lock(&job->lock);
     if (job->fatal.code == CKPT_OK)

@@ -35,7 +35,8 @@ enum {
     CKPT__OPEN_CAPTURES_MAX = 64, /* of one rank, not yet durable */
 };
 
-/* A capture is known by how many steps and saves its rank had called. */
+/* A capture is known by how many steps its rank had called, and how many saves since the last. So
+ * a rank that skips a save, as after an error, is in line again from its next step. */
 typedef struct {
     uint64_t steps, saves;
 } ckpt__key;

@@ -1,4 +1,7 @@
 /* SIGKILL and SIGSTOP for the ranks and daemons of a parallel job, at random moments. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "tests/parallel/cluster.h"
 #include "tests/proof/proof.h"
 
@@ -33,7 +36,7 @@ static void launch_ranks(trial *t, const char *variables, const char *options)
     for (int rank = 0; rank < t->placement->size; rank++)
         t->ranks[rank] = start_beside(
             t, rank,
-            text("CKPT_LAUNCH=%d CKPT_RANK=%d CKPT_SIZE=%d %s testjob --bytes=600000 %s",
+            text("CKPT_LAUNCH=%d CKPT_RANK=%d CKPT_SIZE=%d %s testjob --bytes=300000 %s",
                  t->launches, rank, t->placement->size, variables, options));
 }
 
@@ -52,12 +55,21 @@ static int any_rank(const trial *t)
     return (int)random_below((uint64_t)t->placement->size);
 }
 
+static bool has_variable(pid_t pid, const char *assignment)
+{
+    char all[8192];
+    int fd = open(text("/proc/%d/environ", pid), O_RDONLY | O_CLOEXEC);
+    ssize_t size = read(fd, all, sizeof all);
+    close(fd);
+    return size > 0 && memmem(all, (size_t)size, assignment, strlen(assignment) + 1);
+}
+
 static void kill_a_daemon(trial *t)
 {
     const char *mark = runtime_folder(t->placement->places[any_rank(t)]);
     pid_t pids[16];
     for (size_t i = find_processes("ckptd *", pids, CKPT__COUNT(pids)); i-- > 0;)
-        if (RUN("grep", "-qzxF", mark, text("/proc/%d/environ", pids[i]))->status == 0) {
+        if (has_variable(pids[i], mark)) {
             kill_pid(pids[i]);
             t->daemon_kills++;
         }
@@ -211,12 +223,25 @@ static void ranks_of_three_hosts_lose_nothing(void **state UNUSED)
     run_campaign(&(placement){3, {"alpha", "beta", "gamma"}, true}, campaign(4));
 }
 
+/* Ranks hear of a failed save at different calls, and a program may skip its next one. */
+static void a_rank_that_skips_a_save_spoils_no_later_one(void **state UNUSED)
+{
+    process *ranks[2];
+    for (int rank = 0; rank < 2; rank++)
+        ranks[rank] =
+            start_rank(NULL, "one", rank, 2,
+                       text("--steps=4 --save-every=%d --wait --keep-going", 2 + 2 * rank));
+    assert_contains(errors(expect_exit(ranks[0], 0)), "rank 1 went on without saving");
+    for (int rank = 0; rank < 2; rank++)
+        assert_contains(output(expect_exit(ranks[rank], 0)), "durable 4\nfinished 4");
+}
+
 enum { SLEEPERS = 6 };
 
 static process *start_saver(const char *place, int number, const char *ending)
 {
     return START(runtime_folder(place), "CKPT_KEEP=1", "CKPT_TIMEOUT=3s", "testjob",
-                 text("--name=job%d", number), "--bytes=600000", "--save-every=1", "--wait",
+                 text("--name=job%d", number), "--bytes=300000", "--save-every=1", "--wait",
                  "--pace=5", "--no-finish", ending);
 }
 
@@ -258,7 +283,7 @@ static void a_suspended_owner_that_wakes_after_a_takeover_harms_nothing(void **s
         take_over_from_sleepers();
     /* What the sleeper wrote on waking goes with the next save. */
     for (int i = 0; i < SLEEPERS; i++)
-        RUN_OK("testjob", text("--name=job%d", i), "--bytes=600000", "--steps=0");
+        RUN_OK("testjob", text("--name=job%d", i), "--bytes=300000", "--steps=0");
     for (int i = 0; i < SLEEPERS; i++)
         assert_nothing_is_left(text("job%d", i));
 }
@@ -266,5 +291,6 @@ static void a_suspended_owner_that_wakes_after_a_takeover_harms_nothing(void **s
 /* The cluster comes last: the program does not leave its network again. */
 TEST_MAIN(PROOF(one_rank_loses_nothing), PROOF(ranks_of_one_daemon_lose_nothing),
           PROOF(ranks_of_two_daemons_lose_nothing),
+          PROOF(a_rank_that_skips_a_save_spoils_no_later_one),
           PROOF(a_suspended_owner_that_wakes_after_a_takeover_harms_nothing),
           CLUSTER_TEST(ranks_of_three_hosts_lose_nothing))
