@@ -127,7 +127,8 @@ static void set_sanitizer_options(void)
     /* The fault shim is preloaded, and so comes before ASan's runtime. */
     setenv("ASAN_OPTIONS", text("%s:verify_asan_link_order=0:exitcode=126", log), 1);
     setenv("UBSAN_OPTIONS", text("%s:print_stacktrace=1:exitcode=126", log), 1);
-    setenv("TSAN_OPTIONS", text("%s:exitcode=126", log), 1);
+    setenv("TSAN_OPTIONS",
+           text("%s:exitcode=126:suppressions=" SOURCE_DIR "/tests/support/threads.supp", log), 1);
 }
 
 /* Built from nothing, so that no variable of the user, a launcher or a scheduler reaches a test. */
