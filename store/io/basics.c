@@ -4,9 +4,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 #include <xxhash.h>
-/* Without it the library keeps to SSE2, for the same hashes. Not every build of xxHash has it. */
-#if defined __x86_64__ && __has_include(<xxh_x86dispatch.h>)
-#include <xxh_x86dispatch.h>
+#ifdef CKPT_XXHASH_DISPATCH
+#include <xxh_x86dispatch.h> /* without it, the library keeps to SSE2 */
 #endif
 
 _Static_assert(BYTE_ORDER == LITTLE_ENDIAN, "stored arrays are little-endian");

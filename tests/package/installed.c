@@ -2,7 +2,9 @@
 
 void shorten_path(void)
 {
-    setenv("PATH", text("%s", strchr(getenv("PATH"), ':') + 1), 1);
+    char *path = text("%s", getenv("PATH"));
+    strsep(&path, ":");
+    setenv("PATH", path, 1);
 }
 
 int install_and_move(void **state)
