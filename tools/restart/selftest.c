@@ -53,7 +53,7 @@ static int judge_launch(const trial *self, const launch_report *report)
     const store_catalog *catalog = &self->seen.catalog;
     if (self->heard.stop)
         return ckpt__fail(CKPT_EORDER, "the self-test was interrupted");
-    if (report->status)
+    if (report->status && !(report->status == EXIT_STOPPED && report->end == LAUNCH_STOPPED))
         return ckpt__fail(CKPT_EORDER,
                           "the command failed with status %d; its last output is above",
                           report->status);
