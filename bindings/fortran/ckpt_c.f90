@@ -341,6 +341,10 @@ module ckpt_c
       type(*), intent(in) :: array(..)
       integer(c_size_t), value :: bytes
     end function
+    logical(c_bool) function c_is_text(array) bind(c, name='ckpt__fortran_is_text')
+      import
+      type(*), intent(in) :: array(..)
+    end function
     integer(c_size_t) function c_element_bytes(array) bind(c, name='ckpt__fortran_element_bytes')
       import
       type(*), intent(in) :: array(..)

@@ -75,11 +75,12 @@ contains
     if (any(place%extents < 0)) then
       place%fault = 'is of assumed size; give a section with all its bounds'
     else if (.not. c_is_dense(variable, bytes)) then
-      place%fault = 'is not contiguous; give the whole array, and pick its cells with a ckpt_type'
+      place%fault = 'is not contiguous; give the whole array with a ckpt_type, or a copy'
     end if
   end function
 
-  function intrinsic_memory(variable, family, kind_number, bits) result(place)
+  ! The variable comes last: for text, gfortran passes a hidden length that type(*) does not expect.
+  function intrinsic_memory(family, kind_number, bits, variable) result(place)
     type(*), intent(in), target :: variable(..)
     character(*), intent(in) :: family
     integer, intent(in) :: kind_number
@@ -98,6 +99,8 @@ contains
     type(c_ptr), intent(in), optional :: address
     type(memory) :: place
     integer(c_size_t) :: bytes, extent
+    ! For the reason above, the caller's errmsg cannot be trusted then.
+    if (c_is_text(variable)) call refuse(CKPT_EINVAL, 'text takes no ckpt_type; leave that out')
     bytes = c_element_bytes(variable)
     extent = c_type_extent(datatype%handle)
     place = located(variable, bytes)

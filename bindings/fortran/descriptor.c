@@ -7,7 +7,8 @@
  * a component such as particles%x, and that they do not for a(1:2, 3:3). */
 bool ckpt__fortran_is_dense(const CFI_cdesc_t *array, size_t bytes)
 {
-    bool dense = true;
+    /* For a component, gfortran may describe the whole structs, even if there is only one. */
+    bool dense = array->elem_len == bytes;
     for (int axis = 0; axis < array->rank; axis++) {
         const CFI_dim_t *dimension = &array->dim[axis];
         if (dimension->extent == 0)
@@ -16,6 +17,11 @@ bool ckpt__fortran_is_dense(const CFI_cdesc_t *array, size_t bytes)
         bytes *= (size_t)dimension->extent;
     }
     return dense;
+}
+
+bool ckpt__fortran_is_text(const CFI_cdesc_t *array)
+{
+    return array->type == CFI_type_char;
 }
 
 size_t ckpt__fortran_element_bytes(const CFI_cdesc_t *array)

@@ -3,7 +3,7 @@
 !
 !     mpirun -n 4 plate-mpi [STEPS]
 program plate_mpi
-  use, intrinsic :: iso_fortran_env, only: real64
+  use, intrinsic :: iso_fortran_env, only: output_unit, real64
   use mpi_f08
   use ckpt
   implicit none
@@ -38,6 +38,7 @@ program plate_mpi
   call ckpt_block(job, 'grid', global=[n, n], start=[1, first], extents=[n, columns], ghosts=[1, 1])
   call ckpt_resume(job)
   if (rank == 0) print '(a, i0)', 'plate: from step ', step
+  flush (output_unit)
 
   stopping = .false.
   do while (step < last .and. .not. stopping)

@@ -2,7 +2,7 @@
 !
 !     wave [STEPS]
 program wave
-  use, intrinsic :: iso_fortran_env, only: real64
+  use, intrinsic :: iso_fortran_env, only: output_unit, real64
   use ckpt
   implicit none
   integer, parameter :: n = 20000
@@ -27,6 +27,7 @@ program wave
   call ckpt_protect(job, 'speed', speed)
   call ckpt_resume(job)
   print '(a, i0)', 'wave: from step ', step
+  flush (output_unit)
 
   stopping = .false.
   do while (step < last .and. .not. stopping)

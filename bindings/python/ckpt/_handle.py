@@ -123,4 +123,6 @@ class Hook:
             except GeneratorExit:
                 return
             except BaseException as error:
-                self.error, result = error, -1
+                # Without this frame, which whoever clears the traceback's frames would close.
+                below = error.__traceback__ and error.__traceback__.tb_next
+                self.error, result = error.with_traceback(below), -1

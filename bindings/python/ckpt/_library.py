@@ -106,6 +106,7 @@ lib = load("ckpt", {
     "ckpt_type_struct": (c_int, c_void_p, c_size_t, c_size_t, c_void_p),
     "ckpt_type_contiguous": (c_int, c_size_t, c_void_p, c_void_p),
     "ckpt_type_release": (None, c_void_p),
+    "ckpt_type_size": (c_size_t, c_void_p),
     "ckpt_type_extent": (c_size_t, c_void_p),
     "ckpt_type_name": (c_char_p, c_void_p),
 })

@@ -42,6 +42,14 @@ class Regions:
             lib.ckpt_update(self._job, c_text(_manifest.NAME), None, 1)
         self.held = []
 
+    def renew_manifest(self) -> None:
+        """Exempts it from the check that a repeated step left the restored state unchanged: it
+        also tells how the program was set up, which may differ between launches.
+        """
+        empty = np.zeros(0, "S1")
+        self._remove(_manifest.NAME)
+        self._change(_manifest.NAME, empty, ((empty.dtype, empty.shape, "C"), 0))
+
     def _remove(self, name: str) -> None:
         self._known[name] = None
         lib.ckpt_unprotect(self._job, c_text(name))  # it may be gone already

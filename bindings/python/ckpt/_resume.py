@@ -67,7 +67,7 @@ def _foreign_manifest(job: Job, state: State) -> Manifest:
                                 f"or a string to be restored into, not a {type(value).__name__}")
         dtype, shape, order = encoder.regions[name]
         if isinstance(value, (str, bytes)):
-            shape = (info.count,)
+            shape = (info.count * lib.ckpt_type_size(info.type),)
         elif node[0] == "scalar" and node[2] == "python":
             dtype = _stored_number(info, np.dtype(dtype)).str
         manifest.regions[name] = (dtype, shape, order)
@@ -172,6 +172,7 @@ def resume(job: Job, state: State, regions: Regions) -> bool:
                 raise
             refusal = str(error)
     if plan:
+        regions.renew_manifest()
         plan.apply()
         state.forget_replaced()
     return plan is not None
