@@ -72,7 +72,9 @@ contains
     place%ndims = rank(variable)
     place%extents(:rank(variable)) = shape(variable, c_size_t)
     place%count = product(place%extents(:rank(variable)))
-    if (any(place%extents < 0)) then
+    if (rank(variable) == 0) then
+      return ! gfortran's descriptor of a literal text has a wrong length
+    else if (any(place%extents < 0)) then
       place%fault = 'is of assumed size; give a section with all its bounds'
     else if (.not. c_is_dense(variable, bytes)) then
       place%fault = 'is not contiguous; give the whole array with a ckpt_type, or a copy'

@@ -251,7 +251,6 @@ contains
     integer :: a(3, 4), picked(4), i
     integer(int8), allocatable :: bytes(:)
     type(point) :: points(4)
-    real(c_double) :: xs(4)
     type(ckpt_type) :: types(4)
     type(ckpt_buffer) :: buffer, copy
     a = reshape([(i, i = 1, 12)], shape(a))
@@ -276,13 +275,12 @@ contains
     call ckpt_buffer_clear(buffer)
     points = [(point(i, -i), i = 1, 4)]
     call ckpt_pack(buffer, a(2, :))
-    call ckpt_pack(buffer, [points%x])
+    call ckpt_pack(buffer, points%x)
     call ckpt_pack(buffer, 'text')
-    call ckpt_unpack(buffer, points%id, stat, message)
-    call expect_refusal(CKPT_EINVAL, 'not contiguous')
-    call ckpt_unpack(buffer, a(1, :))
-    call ckpt_unpack(buffer, xs)
-    call expect(all(a(1, :) == a(2, :)) .and. all(nint(xs) == [-1, -2, -3, -4]), 'parts')
+    points = point()
+    call ckpt_unpack(buffer, points%id)
+    call ckpt_unpack(buffer, points%x)
+    call expect(all(points%id == a(2, :)) .and. all(nint(points%x) == [-1, -2, -3, -4]), 'parts')
     call ckpt_buffer_rewind(buffer)
     call ckpt_unpack(buffer, picked)
     call ckpt_buffer_print(buffer)

@@ -92,8 +92,9 @@ static void each_language_resumes_the_others(void **state UNUSED)
 static void the_fortran_module_passes_its_checks(void **state UNUSED)
 {
     const char *listed = output(RUN_OK("checks-fortran"));
-    assert_contains(listed, "108");
-    assert_contains(listed, "text");
+    assert_contains(listed, "copy 12 bytes from memory 8 to packed 4\n");
+    assert_contains(listed, "copy 8 bytes from packed 204 to memory 108\n");
+    assert_contains(listed, "char[4]: \"text\"");
 }
 
 static process *compile_call(const char *declaration, const char *argument)

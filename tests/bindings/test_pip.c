@@ -1,7 +1,7 @@
 /* pip installs the package, the libraries and the commands, with no network. */
 #include "tests/support/harness.h"
 
-/* Two builds of everything take a while on a busy machine, but each file is done in a moment. */
+/* A build of everything may take long on a busy machine, but each file is done in a moment. */
 static void wait_while_it_prints(process *p)
 {
     for (size_t seen = 0; !has_ended(p); seen = strlen(errors(p)))

@@ -94,7 +94,8 @@ def table(job, region):
 def text_csv():
     assert np.array(table("zoo", "reals"), float).tobytes() == REALS.tobytes()
     spread = np.frombuffer(ckpt("cat", "zoo", "spread", "--raw")).tolist()
-    assert [row[0] for row in table("zoo", "spread")] == [repr(x).removesuffix(".0") for x in spread]
+    assert [row[0] for row in table("zoo", "spread")] == [
+        repr(x).removesuffix(".0") for x in spread]
     assert table("zoo", "columns") == [["1", "3", "5"], ["2", "4", "600"]]
     assert table("zoo", "title") == [["'@sum(1)"]]
     assert complex(table("zoo", "waves")[0][0]) == 3 - 4j

@@ -32,7 +32,7 @@ _UNITS = {"S": (CHAR, 1), "U": (UINT32, 4), "M": (INT64, 8), "m": (INT64, 8)}
 
 def _members(dtype: Dtype) -> list[tuple[str, Dtype, int]]:
     fields: Any = dtype.fields
-    return [(name, *fields[name][:2]) for name in dtype.names or ()]
+    return [(name, fields[name][0], fields[name][1]) for name in dtype.names or ()]
 
 
 def _make_struct(dtype: Dtype, made: ctypes.c_void_p) -> None:

@@ -150,6 +150,7 @@ class Encoder:
                 for key, item in pairs.items()]
 
     def _generator(self, value: Any, name: str, depth: int) -> Node:
+        state: Any
         if type(value) is random.Random:
             state, bits = value.getstate(), None
         else:

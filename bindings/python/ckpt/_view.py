@@ -95,8 +95,8 @@ class Array:
         parts = _expand(key, self.ndim)
         ranges = list(map(_range, [part for part in parts if part is not None], self.shape))
         block = self._read(self._with_inner_axes(ranges), [each.count for each in ranges])
-        rest = [part if part is None else slice(None) if isinstance(part, slice) else 0
-                for part in parts]
+        rest: Any = [part if part is None else slice(None) if isinstance(part, slice) else 0
+                     for part in parts]
         return block[tuple(rest)]
 
     def _with_inner_axes(self, ranges: list[Range]) -> Any:
