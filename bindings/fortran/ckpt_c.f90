@@ -146,7 +146,8 @@ module ckpt_c
       integer(c_size_t), intent(in) :: extents(*)
       integer(c_int), value :: order
     end function
-    integer(c_int) function c_block(job, name, ndims, global, start, extents, before, after, order) &
+    integer(c_int) function c_block(job, name, ndims, global, start, extents, before, &
+        after, order) &
         bind(c, name='ckpt_block')
       import
       type(c_ptr), value :: job

@@ -101,7 +101,8 @@ contains
     inside = size(blocks) == size(starts)
     if (inside) inside = all(starts >= 1 .and. blocks >= 0 .and. blocks <= length - starts + 1)
     if (.not. inside) then
-      call refuse(CKPT_EINVAL, 'each block needs a start, and must lie within 1:length', stat, errmsg)
+      call refuse(CKPT_EINVAL, 'each block needs a start, and must lie within 1:length', &
+                  stat, errmsg)
       return
     end if
     rc = c_type_indexed(size(blocks, kind=c_size_t), int(blocks, c_size_t), &

@@ -69,6 +69,7 @@ contains
   subroutine pass_column(sent, to, received, from)
     integer, intent(in) :: sent, to, received, from
     call MPI_Sendrecv(grid(1, sent), n, MPI_DOUBLE_PRECISION, neighbour(to), 0, grid(1, received), &
-                      n, MPI_DOUBLE_PRECISION, neighbour(from), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+                      n, MPI_DOUBLE_PRECISION, neighbour(from), 0, MPI_COMM_WORLD, &
+                      MPI_STATUS_IGNORE)
   end subroutine
 end program
