@@ -15,7 +15,7 @@ from setuptools.command.build_py import build_py
 
 BUILD = Path("build-python")
 NATIVE = BUILD / "native"
-COMMANDS = ["ckpt", "ckpt-request", "ckpt-restart", "ckptd"]
+COMMANDS: list[str] = []  # known after the build, since some need an optional library
 # ckptd is here too, where libckpt finds it whatever PATH says.
 IN_PACKAGE = ["lib/libckpt.so.0", "lib/libckpt-reader.so.0", "bin/ckptd"]
 
@@ -34,9 +34,10 @@ class BuildWithNative(build_py):
         super().run()
         (NATIVE / "CMakeCache.txt").unlink(missing_ok=True)  # it may be of another environment
         cmake("-S", ".", "-B", NATIVE, "-G", "Ninja" if shutil.which("ninja") else "Unix Makefiles",
-              "-DCKPT_EXAMPLES=OFF", "-DCKPT_FORTRAN=OFF", "-DCKPT_PYTHON=OFF",
+              "-DCKPT_EXAMPLES=OFF", "-DCKPT_FORTRAN=OFF", "-DCKPT_PYTHON=OFF", "-DCKPT_MAN=OFF",
               "-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON", *shlex.split(os.environ.get("CMAKE_ARGS", "")))
         cmake("--build", NATIVE, "--parallel", len(os.sched_getaffinity(0)))
+        COMMANDS[:] = map(str, sorted(NATIVE.glob("bin/ckpt*")))
         package = Path(self.build_lib, "ckpt")
         for file in IN_PACKAGE:
             shutil.copy(NATIVE / file, package)
@@ -53,7 +54,7 @@ setup(
     packages=["ckpt"],
     package_dir={"ckpt": "bindings/python/ckpt"},
     package_data={"ckpt": ["py.typed"]},
-    data_files=[("bin", [f"{NATIVE}/bin/{command}" for command in COMMANDS])],
+    data_files=[("bin", COMMANDS)],
     cmdclass={"build_py": BuildWithNative},
     distclass=NativeDistribution,
     options={"build": {"build_base": str(BUILD)}},

@@ -40,6 +40,7 @@ static void expect_to_work(void)
                               text("%lld", (long long)saved + 1));
     assert_true(saved > 0 && last_number(output(resumed), "from step ") == saved);
     RUN_OK("venv/bin/ckpt", "verify", "train");
+    RUN_OK("venv/bin/ckpt", "export", "--help");
 }
 
 static void from_a_checkout(void **state UNUSED)
