@@ -3,12 +3,8 @@ if(NOT TARGET plate-mpi OR NOT CMAKE_CXX_COMPILER OR NOT CKPT_PYTHON OR NOT CKPT
   message(FATAL_ERROR "The tests need gfortran, g++, Python and MPI; ./run test installs them.")
 endif()
 
-if(CKPT_SANITIZE)
-  set(flags -fsanitize=${CKPT_SANITIZE})
-endif()
-if(CKPT_SANITIZE MATCHES "address|thread")
-  string(SUBSTRING ${CMAKE_MATCH_0} 0 1 letter)
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${letter}san.so
+if(CKPT_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 configure_file(test-python.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test-python @ONLY)
@@ -22,9 +18,8 @@ endforeach()
 target_link_libraries(checks-cpp PRIVATE ckpt_harness)
 add_test(NAME cpp COMMAND checks-cpp)
 
-foreach(name languages listings pip)
-  ckpt_test(${name} LIBRARIES ckpt_harness)
-  target_compile_definitions(test_${name} PRIVATE
-    FC="${CMAKE_Fortran_COMPILER}" CXX="${CMAKE_CXX_COMPILER}" FLAGS="${flags}"
-    PYTHON="${CKPT_TEST_PYTHON}" LIBDIR="${CMAKE_INSTALL_LIBDIR}")
-endforeach()
+ckpt_test(languages LIBRARIES ckpt_harness)
+ckpt_test(listings SOURCES ../package/installed.c LIBRARIES ckpt_listings)
+ckpt_test(pip LIBRARIES ckpt_harness)
+set_property(TARGET test_languages test_listings test_pip APPEND PROPERTY COMPILE_DEFINITIONS
+  FC="${CMAKE_Fortran_COMPILER}" CXX="${CMAKE_CXX_COMPILER}" PYTHON="${CKPT_TEST_PYTHON}")

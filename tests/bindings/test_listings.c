@@ -1,40 +1,21 @@
 /* Builds and runs each listing of the languages' pages, against a prefix that has been moved. */
-#include "tests/support/harness.h"
+#include "tests/docs/listings.h"
+#include "tests/package/installed.h"
 
-static int install_and_move(void **state)
-{
-    int rc = scratch_setup(state);
-    RUN_OK("cmake", "--install", BUILD_DIR, "--prefix", scratch_path("first"));
-    RUN_OK("mv", "first", "moved");
-    setenv("PKG_CONFIG_PATH", scratch_path("moved/" LIBDIR "/pkgconfig"), 1);
-    return rc;
-}
-
-/* Writes the page's next listing in that language to `path`; false if there is none. */
-static bool next_listing(char **page, const char *language, const char *path)
-{
-    const char *fence = text("\n```%s\n", language);
-    char *start = strstr(*page, fence);
-    if (!start)
-        return false;
-    start += strlen(fence);
-    *page = strstr(start, "```\n");
-    write_file(path, text("%.*s", (int)(*page - start), start));
-    return true;
-}
-
-/* A listing that a `text` block follows at once has to print that. */
+/* A `text` block is what the listing before it prints. */
 static void run_listings(const char *language, const char *file, const char *command)
 {
-    char *page = read_file(text(SOURCE_DIR "/docs/%s.md", language));
-    int count = 0;
-    for (; next_listing(&page, language, file); count++) {
-        const char *printed = output(RUN_OK("sh", "-c", command));
-        const char *fences = "```\n\n```text\n";
-        if (strncmp(page, fences, strlen(fences)) == 0 && next_listing(&page, "text", "expected"))
-            assert_string_equal(printed, read_file("expected"));
+    const char *printed = NULL;
+    for (listing at = {.rest = read_file(text(SOURCE_DIR "/docs/%s.md", language))};
+         next_listing(&at);) {
+        if (strcmp(at.language, language) == 0) {
+            write_file(file, at.body);
+            printed = SHELL("%s", command);
+        } else if (strcmp(at.language, "text") == 0) {
+            assert_string_equal(printed ? printed : "", at.body);
+        }
     }
-    assert_true(count > 0);
+    assert_non_null(printed);
 }
 
 #define AND_RUN " -Wall -Werror -o listing " FLAGS " && LD_LIBRARY_PATH=moved/" LIBDIR " ./listing"
@@ -44,9 +25,8 @@ static void the_fortran_page_works(void **state UNUSED)
     run_listings("fortran", "listing.f90",
                  FC " listing.f90 $(pkg-config --cflags --libs ckpt-fortran)" AND_RUN);
 
-    char *page = read_file(SOURCE_DIR "/docs/fortran.md");
-    assert_true(next_listing(&page, "fortran", "walk.f90"));
-    assert_true(next_listing(&page, "cmake", "CMakeLists.txt"));
+    write_file("walk.f90", listing_with("docs/fortran.md", "program walk"));
+    write_file("CMakeLists.txt", listing_with("docs/fortran.md", "find_package"));
     RUN_OK("FC=" FC, "FFLAGS=" FLAGS, "cmake", "-G", "Ninja", "-B", "user",
            text("-DCMAKE_PREFIX_PATH=%s", scratch_path("moved")));
     RUN_OK("cmake", "--build", "user");
@@ -61,12 +41,10 @@ static void the_cpp_page_works(void **state UNUSED)
 
 static void the_python_page_works(void **state UNUSED)
 {
-    run_listings(
-        "python", "listing.py",
-        "PYTHONPATH=$(echo \"$PWD\"/moved/lib/python3*/*-packages) test-python listing.py");
+    run_listings("python", "listing.py",
+                 "PYTHONPATH=$(echo \"$PWD\"/moved/lib/python3*/*-packages) " BUILD_DIR
+                 "/bin/test-python listing.py");
 }
-
-#define INSTALLED(test) cmocka_unit_test_setup_teardown(test, install_and_move, scratch_teardown)
 
 TEST_MAIN(INSTALLED(the_fortran_page_works), INSTALLED(the_cpp_page_works),
           INSTALLED(the_python_page_works))
