@@ -52,8 +52,8 @@ static int read_steps(const char *text, uint64_t *steps)
 static int read_seconds(const char *text, double *seconds)
 {
     char one[CKPT__UNIT_TEXT];
-    snprintf(one, sizeof one, "1 %s", text);
-    if (isalpha((unsigned char)*text) && ckpt__parse_duration(one, seconds) == CKPT_OK)
+    bool whole = snprintf(one, sizeof one, "1 %s", text) < (int)sizeof one;
+    if (whole && isalpha((unsigned char)*text) && ckpt__parse_duration(one, seconds) == CKPT_OK)
         return CKPT_OK;
     if (ckpt__parse_duration(text, seconds) < 0)
         return ckpt__fail(CKPT_EINVAL, "%s; or count steps, as in '100 steps'", ckpt_error());

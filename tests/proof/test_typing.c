@@ -51,6 +51,11 @@ static void an_unclear_value_keeps_the_job_from_starting_and_is_named(void **sta
         assert_contains(errors(job), settings[i][0]);
         assert_contains(errors(job), settings[i][1]);
     }
+    /* Nor is the end of a long one passed over. */
+    for (int width = 40; width <= 400; width *= 10) {
+        const char *every = text("CKPT_EVERY=minute%*s", width, "or so");
+        assert_contains(errors(RUN_FAILS(every, "testjob", "--steps=1")), "CKPT_EVERY");
+    }
     assert_int_equal(newest("job", "seq"), -1);
 }
 
