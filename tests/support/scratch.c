@@ -127,8 +127,7 @@ static void set_sanitizer_options(void)
     /* The fault shim is preloaded, and so comes before ASan's runtime. */
     setenv("ASAN_OPTIONS", text("%s:verify_asan_link_order=0:exitcode=126", log), 1);
     setenv("UBSAN_OPTIONS", text("%s:print_stacktrace=1:exitcode=126", log), 1);
-    setenv("TSAN_OPTIONS",
-           text("%s:exitcode=126:suppressions=" SOURCE_DIR "/tests/support/threads.supp", log), 1);
+    setenv("TSAN_OPTIONS", text("%s:exitcode=126", log), 1);
 }
 
 /* Built from nothing, so that no variable of the user, a launcher or a scheduler reaches a test. */
@@ -170,6 +169,22 @@ int scratch_setup(void **state UNUSED)
     return prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
+/* A process that is killed during its leak check leaves remarks that are no findings. And libuv
+ * closes descriptors by a raw system call, which ThreadSanitizer does not see, so it takes the next
+ * use of such a number for a race. */
+static bool has_findings(char *log)
+{
+    for (char *report = log, *end; report; report = end ? end + 1 : NULL) {
+        if ((end = strstr(report, "\n==================")))
+            *end = '\0';
+        bool reused = strstr(report, "Location is file descriptor") && strstr(report, "libuv");
+        if (!reused &&
+            (strstr(report, "SUMMARY") || strstr(report, "runtime error") || strstr(report, "#0 ")))
+            return true;
+    }
+    return false;
+}
+
 static bool print_sanitizer_reports(void)
 {
     glob_t reports;
@@ -178,8 +193,7 @@ static bool print_sanitizer_reports(void)
         return false;
     for (size_t i = 0; i < reports.gl_pathc; i++) {
         const char *report = read_file(reports.gl_pathv[i]);
-        /* A process that is killed during its leak check leaves remarks that are no findings. */
-        if (strstr(report, "SUMMARY") || strstr(report, "runtime error") || strstr(report, "#0 ")) {
+        if (has_findings(text("%s", report))) {
             fputs(report, stderr);
             found = true;
         }
