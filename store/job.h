@@ -88,6 +88,9 @@ const store_snapshot *store_catalog_find(const store_catalog *catalog, uint64_t 
  * with NULL; NULL ends it. No I/O. */
 const store_snapshot *store_catalog_next(const store_catalog *catalog, const store_snapshot *after);
 
+/* The newest readable snapshot that this launch made, or NULL. */
+const store_info *store_catalog_last_of(const store_catalog *catalog, uint64_t session);
+
 /* Whether the current run's newest snapshot is a final one. */
 bool store_catalog_finished(const store_catalog *catalog);
 

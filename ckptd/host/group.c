@@ -173,7 +173,7 @@ void group_advance(group *g)
     parts_advance(g);
     if (!g->over && g->ranks_gone == g->rank_count && g->part_count == 0)
         end(g);
-    if (!g->over && !g->opening.running && !g->owner && !g->dial &&
+    if (!g->over && !g->concluded && !g->opening.running && !g->owner && !g->dial &&
         ckptd_now(g->daemon) >= g->seek_at)
         group_seek(g);
     if (g->ranks_gone == 0)

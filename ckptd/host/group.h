@@ -52,14 +52,16 @@ struct group {
     const ckpt__join *join; /* rank 0's if it is here */
     alarm_clock *alarm;
 
-    task opening;
+    task opening; /* the folder, and later its catalog */
     store_job *job;
     dial *dial;
     double started, seek_at;
     channel *owner;
-    bool joined; /* the owner has accepted a rank */
-    bool closed; /* to further ranks */
-    bool over;   /* there is no owner, and none is sought */
+    bool joined;    /* the owner has accepted a rank */
+    bool closed;    /* to further ranks */
+    bool concluded; /* the launch ended while these ranks were away, so they need no owner */
+    ckpt__joined conclusion;
+    bool over; /* there is no owner, and none is sought */
 
     TAILQ_HEAD(, part) parts;
     size_t part_count;

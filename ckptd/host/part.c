@@ -203,6 +203,8 @@ int parts_on_capture(rank *r, const ckpt__message *message)
 {
     const ckpt__capture *said = &message->capture;
     group *g = r->group;
+    if (g->concluded)
+        return ckpt__fail(CKPT_ERANK, "it saves after the other ranks have ended");
     if (r->capturing || ckpt__key_compare(said->key, r->last) <= 0)
         return ckpt__fail(CKPT_EINVAL, "its captures are out of order");
     if (g->part_count > 4 * CKPT__OPEN_CAPTURES_MAX)

@@ -92,6 +92,8 @@ static int on_leave(rank *r, const ckpt__message *message)
 {
     (void)message;
     channel_send(r->group->owner, CKPT__MESSAGE(LEAVE, .leave = {r->number, false}));
+    if (r->group->concluded)
+        channel_send(r->channel, CKPT__MESSAGE(LEFT, .leave = {r->number, false}));
     r->left = r->group->closed = true;
     parts_rank_gone(r);
     return CKPT_OK;

@@ -31,6 +31,29 @@ static int time_out(const group *g, double limit)
         g->join->job, g->join->size, time, ckpt_error());
 }
 
+static int read_conclusion(void *context)
+{
+    group *g = context;
+    store_catalog catalog = {0};
+    bool concluded = store_catalog_read(g->job, &catalog) == CKPT_OK &&
+                     owner_recall(&catalog, g->conclusion.session, &g->conclusion);
+    store_catalog_clear(&catalog);
+    return concluded;
+}
+
+/* Rank 0 may have heard of a stop and left, with the owner, before these ranks were back. */
+static void on_conclusion_read(void *context, int concluded)
+{
+    group *g = context;
+    if (concluded && !g->over) {
+        g->concluded = g->joined = g->closed = true;
+        const rank *r;
+        TAILQ_FOREACH(r, &g->ranks, link)
+            channel_send(r->channel, CKPT__MESSAGE(JOINED, .joined = g->conclusion));
+    }
+    group_advance(g);
+}
+
 static void on_dialled(void *context, channel *to_owner, int rc)
 {
     group *g = context;
@@ -44,6 +67,9 @@ static void on_dialled(void *context, channel *to_owner, int rc)
         group_fail(g, rc, ckpt_error());
     } else if (to_owner) {
         group_link(g, to_owner);
+    } else if (rc == CKPT_ENOENT && g->join->session != 0) {
+        g->conclusion.session = g->join->session;
+        task_start(g->daemon, &g->opening, read_conclusion, on_conclusion_read, g);
     }
     try_later(g);
     group_advance(g);

@@ -4,6 +4,7 @@
 #define CKPTD_OWNER_OWNER_H
 
 #include "ckptd/net/channel.h"
+#include "store/job.h"
 
 #define ADVICE_ON_ABSENT_RANKS                                                              \
     "Every rank must open the job, in the same store. For a process that saves alone, set " \
@@ -28,5 +29,8 @@ void owner_add_peer(owner *o, channel *c, ckpt__message *first);
 
 /* For a new launch that has waited so long: CKPT_OK if this owner is on its way out. */
 int owner_worth_waiting_for(const owner *o, double waited, double timeout);
+
+/* What the store says of a launch's last commit, if it has one. Returns whether that ended it. */
+bool owner_recall(const store_catalog *catalog, uint64_t session, ckpt__joined *committed);
 
 #endif

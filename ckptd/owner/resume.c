@@ -301,20 +301,22 @@ void resume_advance(owner *o)
         owner_wake_at(o, o->deadline);
 }
 
+bool owner_recall(const store_catalog *catalog, uint64_t session, ckpt__joined *committed)
+{
+    const store_info *last = store_catalog_last_of(catalog, session);
+    if (last)
+        *committed = (ckpt__joined){.session = session,
+                                    .seq = last->seq,
+                                    .committed = {last->step_calls, last->save_calls},
+                                    .stop = last->stop};
+    return last && (last->stop || last->final);
+}
+
 void resume_after_takeover(owner *o)
 {
-    const store_catalog *catalog = catalog_of(o);
-    int64_t step = 0;
-    for (const store_snapshot *s = catalog->snapshots; s < catalog->snapshots + catalog->count;
-         s++) {
-        if (s->status != CKPT_OK || s->info.session != o->session)
-            continue;
-        o->saving.committed = (ckpt__joined){.seq = s->info.seq,
-                                             .committed = {s->info.step_calls, s->info.save_calls},
-                                             .stop = s->info.stop};
-        o->concluded = s->info.stop || s->info.final;
-        step = s->info.step;
-    }
+    const store_info *last = store_catalog_last_of(catalog_of(o), o->session);
+    int64_t step = last ? last->step : 0;
+    o->concluded = owner_recall(catalog_of(o), o->session, &o->saving.committed);
     o->ending |= o->concluded;
     o->saving.carried_from =
         o->join->durable > o->saving.committed.seq ? o->join->durable : o->saving.committed.seq;

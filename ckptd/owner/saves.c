@@ -8,10 +8,13 @@
 
 #include "ckptd/owner/internal.h"
 
+/* A rank that has lost its ckptd may reach the target by a rule alone, and not wait there. Such a
+ * save must not stop the others. */
 static bool is_rounds(const owner *o, const save *s)
 {
     const rounds *r = &o->rounds;
-    return r->state == ROUND_PUBLISHED && s->key.steps == r->target && !(s->flags & CKPT__BY_CALL);
+    return r->state == ROUND_PUBLISHED && s->key.steps == r->target &&
+           !(s->flags & CKPT__BY_CALL) && (!r->spoiled || s == o->saving.committing);
 }
 
 bool saves_has_round(const owner *o)
@@ -219,13 +222,13 @@ static void on_committed(void *context, int rc)
 {
     owner *o = context;
     save *s = o->saving.committing;
-    o->saving.committing = NULL;
     if (rc == CKPT_EBUSY)
         owner_fail(o, rc);
     if (rc == CKPT_OK)
         announce(o, s);
     else
         fail_save(o, s, rc, false);
+    o->saving.committing = NULL;
     owner_advance(o);
 }
 

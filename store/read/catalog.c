@@ -58,6 +58,15 @@ const store_snapshot *store_catalog_next(const store_catalog *catalog, const sto
                                                 : NULL;
 }
 
+const store_info *store_catalog_last_of(const store_catalog *catalog, uint64_t session)
+{
+    for (size_t i = catalog->count; i-- > 0;)
+        if (catalog->snapshots[i].status == CKPT_OK &&
+            catalog->snapshots[i].info.session == session)
+            return &catalog->snapshots[i].info;
+    return NULL;
+}
+
 bool store_catalog_finished(const store_catalog *catalog)
 {
     const store_snapshot *newest = store_catalog_next(catalog, NULL);

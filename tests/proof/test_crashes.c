@@ -64,9 +64,9 @@ static bool has_variable(pid_t pid, const char *assignment)
     return size > 0 && memmem(all, (size_t)size, assignment, strlen(assignment) + 1);
 }
 
-static void kill_a_daemon(trial *t)
+static void kill_the_daemon_of(trial *t, int rank)
 {
-    const char *mark = runtime_folder(t->placement->places[any_rank(t)]);
+    const char *mark = runtime_folder(t->placement->places[rank]);
     pid_t pids[16];
     for (size_t i = find_processes("ckptd *", pids, CKPT__COUNT(pids)); i-- > 0;)
         if (has_variable(pids[i], mark)) {
@@ -92,7 +92,7 @@ static void disturb(trial *t)
     for (uint64_t events = random_below(EVENTS_MAX + 1); events > 0; events--) {
         pause_at_random();
         if (random_below(3))
-            kill_a_daemon(t);
+            kill_the_daemon_of(t, any_rank(t));
         else
             t->requests[t->request_count++] = start_beside(t, any_rank(t), "ckpt-request job");
     }
@@ -175,7 +175,7 @@ static void stop_among_kills(trial *t)
     process *request = start_beside(t, any_rank(t), "ckpt-request --term job");
     for (uint64_t kills = 1 + random_below(2); kills > 0; kills--) {
         pause_at_random();
-        kill_a_daemon(t);
+        kill_the_daemon_of(t, any_rank(t));
     }
     for (double since = now(); wait_for_exit(request)->status != 0 && !any_has_ended(t);) {
         wait_a_moment(since, "a stop");
@@ -236,6 +236,24 @@ static void a_rank_that_skips_a_save_spoils_no_later_one(void **state UNUSED)
         assert_contains(output(expect_exit(ranks[rank], 0)), "durable 4\nfinished 4");
 }
 
+static void a_rank_that_was_away_when_the_others_stopped_stops_too(void **state UNUSED)
+{
+    trial t = {.placement = &(placement){2, {"left", "right"}}};
+    faults_enable();
+    launch_ranks(&t, "CKPT_EVERY=off CKPT_TIMEOUT=20s", "");
+    await_resume(&t);
+    fault_set((fault){.calls = FAULT_SYNC, .delay_ms = 200});
+    process *request = start_beside(&t, 0, "ckpt-request --term job");
+    WAIT_UNTIL(file_exists(JOB_FOLDER "/snapshot-000001.db")); /* linked, and not yet announced */
+    send_signal(t.ranks[1], SIGSTOP);
+    kill_the_daemon_of(&t, 1);
+    fault_clear();
+    expect_exit(request, 0);
+    int64_t step = last_number(output(expect_exit(t.ranks[0], 0)), "stopped ");
+    send_signal(t.ranks[1], SIGCONT);
+    assert_int_equal(last_number(output(expect_exit(t.ranks[1], 0)), "stopped "), step);
+}
+
 enum { SLEEPERS = 6 };
 
 static process *start_saver(const char *place, int number, const char *ending)
@@ -292,5 +310,6 @@ static void a_suspended_owner_that_wakes_after_a_takeover_harms_nothing(void **s
 TEST_MAIN(PROOF(one_rank_loses_nothing), PROOF(ranks_of_one_daemon_lose_nothing),
           PROOF(ranks_of_two_daemons_lose_nothing),
           PROOF(a_rank_that_skips_a_save_spoils_no_later_one),
+          PROOF(a_rank_that_was_away_when_the_others_stopped_stops_too),
           PROOF(a_suspended_owner_that_wakes_after_a_takeover_harms_nothing),
           CLUSTER_TEST(ranks_of_three_hosts_lose_nothing))
