@@ -143,9 +143,10 @@ static bool read_snapshot(const uint8_t *bytes, size_t size)
 
 static void seed_snapshots(fuzz_sink *sink, void *context)
 {
-    for (uint8_t table = 0; table <= STORE_TABLES; table++)
+    for (unsigned table = 0; table <= STORE_TABLES; table++)
         for (uint8_t column = 0; column < 16; column += 3)
-            sink(context, (uint8_t[FORGE_EDIT_BYTES]){table, 9 * column, column, 2, 0, 0, 5, 1},
+            sink(context,
+                 (uint8_t[FORGE_EDIT_BYTES]){(uint8_t)table, 9 * column, column, 2, 0, 0, 5, 1},
                  FORGE_EDIT_BYTES);
 }
 

@@ -146,10 +146,11 @@ static void add_shapes(zoo *z)
     check(ckpt_shape(z->job, "matrix", 2, (size_t[]){2, 3}, CKPT_ORDER_FORTRAN));
     add_noise(z, "common", 2, CKPT_INT32);
     check(ckpt_set_flags(z->job, "common", CKPT_SHARED));
-    double cells[3 * 4 * 5];
-    for (size_t i = 0; i < CKPT__COUNT(cells); i++)
-        cells[i] = (double)(rank * CKPT__COUNT(cells) + i);
-    add(z, "field", cells, CKPT__COUNT(cells), CKPT_DOUBLE);
+    enum { CELLS = 3 * 4 * 5 };
+    double cells[CELLS];
+    for (size_t i = 0; i < CELLS; i++)
+        cells[i] = (double)(rank * CELLS + i);
+    add(z, "field", cells, CELLS, CKPT_DOUBLE);
     check(ckpt_block(z->job, "field", 3, (size_t[]){3 * ranks, 4, 5}, (size_t[]){3 * rank, 0, 0},
                      (size_t[]){3, 4, 5}, NULL, NULL, CKPT_ORDER_C));
 }

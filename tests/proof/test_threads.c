@@ -138,7 +138,7 @@ static ckpt_job *signalled_job;
 
 static void ask_to_stop(int number UNUSED)
 {
-    ckpt_request(signalled_job, true); /* NOLINT(bugprone-signal-handler): ckpt.h allows it */
+    ckpt_request(signalled_job, true); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
 }
 
 static void any_thread_or_signal_handler_may_ask_for_a_save(void **state UNUSED)
