@@ -27,6 +27,21 @@ endif()
 
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 file(GLOB daemon_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ckptd/*.c)
-add_executable(ckptd-thorough thorough.c ${daemon_sources})
-target_link_libraries(ckptd-thorough PRIVATE ckptd_core PkgConfig::POPT)
+function(ckpt_another_daemon target)
+  add_executable(${target} ${daemon_sources} ${ARGN})
+  target_link_libraries(${target} PRIVATE ckptd_core PkgConfig::POPT)
+endfunction()
+
+ckpt_another_daemon(ckptd-thorough thorough.c)
 target_link_options(ckptd-thorough PRIVATE LINKER:--wrap=store_packs_spend_slack)
+
+# A sanitized ckptd holds ASan's allocator within itself, where heap_shim cannot come before it.
+set(watched ckptd)
+if(CKPT_SANITIZE)
+  set(watched ckptd-watched)
+  ckpt_another_daemon(${watched})
+  set_target_properties(${watched} PROPERTIES OUTPUT_NAME ckptd
+                                              RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+target_compile_definitions(proof_steps PRIVATE WATCHED_DAEMON="$<TARGET_FILE:${watched}>")
+add_dependencies(proof_steps ${watched})

@@ -22,6 +22,7 @@ heap *watch_heaps(void)
     close(fd);
     assert_ptr_not_equal(heaps, MAP_FAILED);
     setenv(HEAP_VARIABLE, path, 1);
+    setenv("CKPT_DAEMON", WATCHED_DAEMON, 1);
     setenv("LD_PRELOAD", HEAP_SHIM, 1);
     return at_test_end(heaps, unmap);
 }

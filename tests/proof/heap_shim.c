@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,8 @@
 #include "tests/proof/heap.h"
 
 static heap *watched; /* NULL in any other program */
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool spared;
 
 /* Nobody waits for a ckptd that has detached, so its crash would go unseen. */
 static void note_crash(int number)
@@ -27,6 +30,7 @@ static bool is_named(const char *name)
 
 __attribute__((constructor)) static void map_counters(void)
 {
+    free(NULL);
     const char *path = getenv(HEAP_VARIABLE);
     if (!path || !(is_named("ckptd") || is_named("testjob") || is_named("menagerie")))
         return;
@@ -44,7 +48,7 @@ __attribute__((constructor)) static void map_counters(void)
 
 static bool is_doomed(const void *caller)
 {
-    if (!watched || ++watched->calls != watched->doomed)
+    if (!watched || spared || ++watched->calls != watched->doomed)
         return false;
     Dl_info info;
     watched->failed_in_libuv = dladdr(caller, &info) && strstr(info.dli_fname, "libuv");
@@ -93,8 +97,23 @@ int posix_memalign(void **block, size_t alignment, size_t size)
     return error;
 }
 
+/* ASan calls this in each new thread, and cannot do without it. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    FIND_REAL(pthread_getattr_np);
+    spared = true;
+    int error = real(thread, attributes);
+    spared = false;
+    return error;
+}
+
+/* dlsym itself frees the text of an earlier error. That happens before there are threads. */
 void free(void *block)
 {
-    FIND_REAL(free);
-    real(tally(block, -1));
+    static int depth;
+    static __typeof__(free) *real;
+    if (!real && depth++ == 0)
+        real = (__typeof__(free) *)dlsym(RTLD_NEXT, "free");
+    if (real)
+        real(tally(block, -1));
 }

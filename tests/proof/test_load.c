@@ -52,7 +52,7 @@ enum { DAEMON_HEAP, DAEMON_MEMORY, DAEMON_FILES, JOB_HEAP, JOB_FILES, STORE_BYTE
 static const struct {
     const char *name;
     int64_t slack;
-} gauges[GAUGES] = {{"ckptd's heap", 256 << 10},    {"ckptd's memory", 32 << 20},
+} gauges[GAUGES] = {{"ckptd's heap", 256 << 10},  {"ckptd's memory", 32 << 20},
                     {"ckptd's descriptors", 0},   {"the job's heap", 8 << 10},
                     {"the job's descriptors", 0}, {"the store", 2 << 20}};
 
@@ -107,6 +107,7 @@ static void thousands_of_saves_leave_memory_descriptors_and_the_store_flat(void 
     save_until(job, 100);
     for (int i = 0; i < 5; i++)
         read_gauges(heaps, job->pid, before);
+    assert_int_not_equal(before[DAEMON_HEAP], 0);
     save_until(job, newest("job", "seq") + campaign(200));
     double start = now();
     while (!is_back_to(heaps, job->pid, before, after) && now() - start < TIME_LIMIT / 9.0)
