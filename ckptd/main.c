@@ -86,7 +86,7 @@ static int run(service *s, const char *given)
     static char store[PATH_MAX];
     static instance self;
     char *path = NULL;
-    int rc = ckpt__store_path(given, &path);
+    int rc = ckpt__store_path(given ? given : ckpt__variable("CKPT_STORE"), &path);
     if (rc == CKPT_OK && (rc = ckpt__make_store(path)) == CKPT_OK && !realpath(path, store))
         rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot open the store %s", path);
     free(path);

@@ -100,17 +100,12 @@ static void on_publish(group *g, ckpt__message *message)
 }
 
 static void (*const handlers[CKPT__COMMAND_COUNT])(group *, ckpt__message *) = {
-    [CKPT_CMD_JOINED] = on_joined,
-    [CKPT_CMD_LEFT] = on_left,
-    [CKPT_CMD_FAILED] = on_failed,
-    [CKPT_CMD_LOG] = tell_rank_0,
-    [CKPT_CMD_KEEP_TRIGGERS] = tell_rank_0,
-    [CKPT_CMD_VERDICT] = tell_ranks,
-    [CKPT_CMD_CLOSE_GATE] = on_close_gate,
-    [CKPT_CMD_PUBLISH] = on_publish,
-    [CKPT_CMD_WRITE] = parts_on_write,
-    [CKPT_CMD_SAVED] = parts_on_saved,
-    [CKPT_CMD_ASK_USAGE] = usage_on_question,
+    [CKPT_CMD_JOINED] = on_joined,          [CKPT_CMD_LEFT] = on_left,
+    [CKPT_CMD_FAILED] = on_failed,          [CKPT_CMD_LOG] = tell_rank_0,
+    [CKPT_CMD_KEEP_TRIGGERS] = tell_rank_0, [CKPT_CMD_KEEP_WISHES] = tell_rank_0,
+    [CKPT_CMD_VERDICT] = tell_ranks,        [CKPT_CMD_CLOSE_GATE] = on_close_gate,
+    [CKPT_CMD_PUBLISH] = on_publish,        [CKPT_CMD_WRITE] = parts_on_write,
+    [CKPT_CMD_SAVED] = parts_on_saved,      [CKPT_CMD_ASK_USAGE] = usage_on_question,
 };
 
 static void on_owner_message(void *context, ckpt__message *message)

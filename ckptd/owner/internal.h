@@ -82,7 +82,7 @@ typedef struct save {
     int64_t step;
     uint32_t flags;
     double started, time, stall;
-    bool opened, pinned;
+    bool opened, pinned, commits_round;
     char label[CKPT__LABEL_MAX + 1];
     ckpt_buffer **parts;
     size_t part_count, parts_due;
@@ -103,7 +103,8 @@ typedef struct {
 } saving;
 
 typedef struct {
-    bool prune_due, after_commit, trash_due;
+    bool prune_due, after_commit, trash_due, orders_wait;
+    double prune_at;
     uint64_t pruned_after, *pruned;
     size_t pruned_count;
     int prune_error; /* the last, which is logged once */
@@ -118,6 +119,7 @@ struct owner {
     char *name;
     alarm_clock *alarm;
     TAILQ_HEAD(, peer) peers;
+    bool attachments_owed;
     tenure tenure;
     task disk;
     upkeep upkeep;
@@ -141,6 +143,7 @@ struct owner {
     ckpt__failure failure;
 
     triggers *triggers;
+    uint32_t kept_wishes; /* by rank 0 */
     ckpt__rules published_rules;
     char *kept_triggers; /* by rank 0 */
     retention *retention;
@@ -183,6 +186,9 @@ void members_lost(peer *p, const char *why);
 void members_advance(owner *o);
 void members_say_farewell(owner *o);
 bool members_complete(const owner *o);
+
+/* Whether ranks that lost their ckptd may yet come back, to hear what became of their saves. */
+bool members_may_return(const owner *o);
 
 /* The seat, if this peer holds it. */
 seat *members_seat(const peer *p, uint32_t rank);

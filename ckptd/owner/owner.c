@@ -91,13 +91,14 @@ static void on_attach(peer *p, ckpt__message *message)
         channel_reply(p->channel, ckpt__fail(CKPT_ENOENT, "%s is not running", message->attach.job),
                       0);
     else
-        p->attach_owed = true;
+        p->attach_owed = o->attachments_owed = true;
 }
 
 static void answer_attachments(owner *o)
 {
-    if (o->tenure.state == CLAIMING || o->tenure.state == RELEASING)
+    if (!o->attachments_owed || o->tenure.state == CLAIMING || o->tenure.state == RELEASING)
         return;
+    o->attachments_owed = false;
     peer *p;
     TAILQ_FOREACH(p, &o->peers, link) {
         if (p->attach_owed && o->tenure.state == OWNING)
@@ -199,7 +200,8 @@ static bool has_no_more_use(const owner *o)
 {
     if (!o->seats)
         return TAILQ_EMPTY(&o->peers) || o->failure.code != CKPT_OK;
-    return o->ending && o->seated[SEAT_PRESENT] == 0 && o->rounds.state == ROUND_IDLE;
+    return o->ending && o->seated[SEAT_PRESENT] == 0 && !members_may_return(o) &&
+           o->rounds.state == ROUND_IDLE;
 }
 
 void owner_advance(owner *o)
@@ -271,6 +273,10 @@ static int set_up_launch(owner *o, const ckpt__join *join)
     o->seated[SEAT_ABSENT] = join->size;
     o->session = join->session;
     o->loaded = join->session != 0;
+    o->kept_wishes = (uint32_t)join->wishes;
+    if (join->wishes & CKPT__WANT_SAVE)
+        round_wish(&o->rounds,
+                   &(ckpt__request){.stop = join->wishes & CKPT__WANT_STOP, .reason = "retry"});
     while (rc == CKPT_OK && o->session == 0)
         if (uv_random(NULL, NULL, &o->session, sizeof o->session, 0, NULL) != 0)
             rc = ckpt__fail(CKPT_EIO, "ckptd cannot get a random number");

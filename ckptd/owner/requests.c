@@ -218,7 +218,22 @@ static void answer_the_rest(owner *o)
     answer_waiting(o, WAITS_FOR_NEXT, rc, o->saving.committed.seq);
 }
 
-void requests_advance(owner *o)
+/* Whoever asked may have been told that the request stands, so it must outlive this ckptd. */
+static void keep_wishes(owner *o)
+{
+    const rounds *r = &o->rounds;
+    bool open = r->state != ROUND_IDLE;
+    uint32_t wishes = (open || r->next.wanted ? CKPT__WANT_SAVE : 0) |
+                      ((open && r->current.stop) || r->next.stop ? CKPT__WANT_STOP : 0);
+    if (o->ending)
+        wishes = CKPT__ENDING;
+    if (wishes == o->kept_wishes || !o->seats || !o->seats[0].member)
+        return;
+    o->kept_wishes = wishes;
+    channel_send(o->seats[0].member->channel, CKPT__MESSAGE(KEEP_WISHES, .number = wishes));
+}
+
+static void advance_rounds(owner *o)
 {
     rounds *r = &o->rounds;
     if (r->state == ROUND_PUBLISHED && (r->spoiled || o->ending) && !saves_has_round(o))
@@ -233,4 +248,10 @@ void requests_advance(owner *o)
     make_up_for_losses(o);
     if (r->next.wanted)
         open_round(o);
+}
+
+void requests_advance(owner *o)
+{
+    advance_rounds(o);
+    keep_wishes(o);
 }

@@ -317,7 +317,7 @@ void resume_after_takeover(owner *o)
     const store_info *last = store_catalog_last_of(catalog_of(o), o->session);
     int64_t step = last ? last->step : 0;
     o->concluded = owner_recall(catalog_of(o), o->session, &o->saving.committed);
-    o->ending |= o->concluded;
+    o->ending |= o->concluded || (o->join->wishes & CKPT__ENDING);
     o->saving.carried_from =
         o->join->durable > o->saving.committed.seq ? o->join->durable : o->saving.committed.seq;
     o->resumed = true;

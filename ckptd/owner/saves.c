@@ -8,13 +8,12 @@
 
 #include "ckptd/owner/internal.h"
 
-/* A rank that has lost its ckptd may reach the target by a rule alone, and not wait there. Such a
- * save must not stop the others. */
+/* A spoiled round claims no save, unless it was already committing: a rank that has lost its ckptd
+ * may reach the target by a rule alone, and not wait there. */
 static bool is_rounds(const owner *o, const save *s)
 {
-    const rounds *r = &o->rounds;
-    return r->state == ROUND_PUBLISHED && s->key.steps == r->target &&
-           !(s->flags & CKPT__BY_CALL) && (!r->spoiled || s == o->saving.committing);
+    return s->commits_round ||
+           (round_owns(&o->rounds, s->key.steps) && !(s->flags & CKPT__BY_CALL));
 }
 
 bool saves_has_round(const owner *o)
@@ -43,6 +42,7 @@ static void remove_save(owner *o, save *s)
         ckpt_buffer_free(s->parts[i]);
     free(s->parts);
     o->upkeep.prune_due |= s->opened;
+    o->upkeep.prune_at = ckptd_now(o->daemon) + 0.001;
     free(s);
 }
 
@@ -67,6 +67,9 @@ static void fail_save(owner *o, save *s, int rc, bool cancelled)
         o->rounds.spoiled = true;
     else if (is_rounds(o, s))
         requests_round_over(o, rc, 0);
+    if (cancelled && s->flags != CKPT__BY_ROUND)
+        round_wish(&o->rounds,
+                   &(ckpt__request){.stop = s->flags & CKPT__THEN_STOP, .reason = "retry"});
     o->record.failed_saves += !cancelled;
     owner_emit(o, "failed", 0, s->step, failure.text);
     remove_save(o, s);
@@ -262,6 +265,7 @@ static void start_commit(owner *o, save *s)
         .launcher = join->launcher,
         .variables = join->variables,
     };
+    s->commits_round = wished != NULL;
     o->saving.committing = s;
     task_start(o->daemon, &o->disk, commit, on_committed, o);
     if (wished)

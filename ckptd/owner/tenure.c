@@ -198,7 +198,7 @@ void tenure_advance(owner *o)
     tenure *t = &o->tenure;
     double now = ckptd_now(o->daemon);
     bool claiming = t->state == CLAIMING && !o->ending;
-    if (t->state == OWNING && owner_is_live(o) && !t->beating.running)
+    if (t->state == OWNING && o->seats && o->failure.code == CKPT_OK && !t->beating.running)
         tend_port(o, now);
     if ((!claiming && t->state != OWNING) || t->beating.running)
         return;

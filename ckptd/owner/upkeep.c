@@ -93,15 +93,16 @@ static void on_managed(void *context, int rc)
 
 void upkeep_on_manage(peer *p, ckpt__message *message)
 {
-    p->managing = true;
+    p->managing = p->owner->upkeep.orders_wait = true;
     p->manage = message->manage;
 }
 
-static peer *next_asker(const owner *o)
+static peer *next_asker(owner *o)
 {
-    peer *p = TAILQ_FIRST(&o->peers);
+    peer *p = o->upkeep.orders_wait ? TAILQ_FIRST(&o->peers) : NULL;
     while (p && !p->managing)
         p = TAILQ_NEXT(p, link);
+    o->upkeep.orders_wait = p != NULL;
     return p;
 }
 
@@ -114,7 +115,10 @@ void upkeep_advance(owner *o)
     }
     if (o->disk.running || saves_open(o))
         return;
-    if (u->prune_due) {
+    /* Those who wait for the save hear of it first. */
+    if (u->prune_due && saves_at_rest(o) && !o->ending && ckptd_now(o->daemon) < u->prune_at) {
+        owner_wake_at(o, u->prune_at);
+    } else if (u->prune_due) {
         u->prune_due = false;
         u->after_commit = o->saving.committed.seq > u->pruned_after;
         u->pruned_after = o->saving.committed.seq;

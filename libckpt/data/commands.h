@@ -7,7 +7,7 @@
 #define CKPT__COMMANDS(X)                                                                         \
     X(HELLO) X(RESULT) X(LOG) X(PING)                                                             \
     X(JOIN) X(JOINED) X(LEAVE) X(LEFT) X(FAILED) X(NEED) X(BUDGET) X(PULSE) X(KEEP_TRIGGERS)      \
-    X(VOTE) X(VERDICT) X(ASK_LAYOUT) X(ASK_HOLDERS) X(ANSWER) X(READ) X(READ_DONE)                \
+    X(KEEP_WISHES) X(VOTE) X(VERDICT) X(ASK_LAYOUT) X(ASK_HOLDERS) X(ANSWER) X(READ) X(READ_DONE) \
     X(CLOSE_GATE) X(COUNT) X(PUBLISH)                                                             \
     X(LAYOUT) X(CAPTURE) X(SLAB) X(SLAB_FREE) X(CAPTURED) X(WRITE) X(WRITTEN) X(SAVED)            \
     X(ATTACH) X(REQUEST) X(PROGRESS) X(MANAGE)                                                    \

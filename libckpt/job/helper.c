@@ -42,6 +42,7 @@ static int join(ckpt_job *job)
         .fresh = settings->fresh,
         .one_host = ckpt__all_ranks_local(settings->size),
         .from_seq = settings->from_seq,
+        .wishes = job->kept_wishes,
         .command = job->command,
         .launcher = job->launcher,
         .variables = job->variables,
@@ -89,6 +90,11 @@ static void on_keep_triggers(ckpt_job *job, ckpt__message *message)
     message->text = NULL;
 }
 
+static void on_keep_wishes(ckpt_job *job, ckpt__message *message)
+{
+    job->kept_wishes = message->number;
+}
+
 static void on_reply(ckpt_job *job, ckpt__message *message)
 {
     ckpt__message_clear(&job->reply);
@@ -120,6 +126,7 @@ static void (*const handlers[CKPT__COMMAND_COUNT])(ckpt_job *, ckpt__message *) 
     [CKPT_CMD_LOG] = on_log,
     [CKPT_CMD_BUDGET] = on_budget,
     [CKPT_CMD_KEEP_TRIGGERS] = on_keep_triggers,
+    [CKPT_CMD_KEEP_WISHES] = on_keep_wishes,
     [CKPT_CMD_VERDICT] = on_reply,
     [CKPT_CMD_ANSWER] = on_reply,
     [CKPT_CMD_LEFT] = on_reply,

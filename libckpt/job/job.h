@@ -29,9 +29,6 @@ typedef struct ckpt__pending {
 
 typedef enum { CKPT__OPENED, CKPT__RUNNING, CKPT__FINISHED } ckpt__phase;
 
-/* Bits of ckpt_job.requests. */
-enum { CKPT__WANT_SAVE = 1, CKPT__WANT_STOP = 2 };
-
 struct ckpt_job {
     ckpt__job_head head;
 
@@ -49,7 +46,7 @@ struct ckpt_job {
     /* The program's thread alone. */
     uint64_t steps, captures;
     ckpt__key last_call; /* of ckpt_save or ckpt_finish */
-    int64_t due_step; /* by the rules */
+    int64_t due_step;    /* by the rules */
     int64_t stop_step;
     ckpt__rules rules;
     ckpt__phase phase;
@@ -62,7 +59,7 @@ struct ckpt_job {
 
     /* Signal handlers too. */
     _Atomic uint64_t signals_handled, signals_caught;
-    _Atomic unsigned requests;
+    _Atomic unsigned requests; /* CKPT__WANT_ bits */
     ckpt_job *_Atomic next_listener;
 
     /* Under the lock. */
@@ -71,7 +68,7 @@ struct ckpt_job {
     ckpt__link *link;
     uint64_t connection; /* counts from 1, and rises when a link is lost */
     bool joined, leaving, closing;
-    uint64_t offered_session, session;
+    uint64_t offered_session, session, kept_wishes;
     ckpt__pool pool;
     uint64_t told_need;
     bool restoring;      /* so staging waits */

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "libckpt/data/sized.h"
 #include "libckpt/job/folders.h"
 #include "libckpt/job/job.h"
 
@@ -158,6 +159,9 @@ int ckpt_close(ckpt_job *job)
             int rc = ckpt__job_report(job);
             ckpt__failure_set(&failure, rc, ckpt_error());
         }
+        /* Without a goodbye, the other ranks would be told that this one was lost. */
+        if (job->session != 0 && job->settings.size > 1)
+            ckpt__job_connect(job, &(uint64_t){0});
         job->leaving = true;
         if (job->joined && job->fatal.code == CKPT_OK)
             leave(job);
@@ -172,12 +176,9 @@ int ckpt_get_status(ckpt_job *job, ckpt_status *status)
     int rc = ckpt__job_check(job);
     if (rc != CKPT_OK)
         return rc;
-    if (!status || status->struct_size < sizeof *status)
-        return ckpt__fail(CKPT_EINVAL, "set the status's struct_size to sizeof(ckpt_status)");
     bool resumed = job->phase != CKPT__OPENED;
     pthread_mutex_lock(&job->lock);
-    *status = (ckpt_status){
-        .struct_size = sizeof *status,
+    ckpt_status filled = {
         .name = job->settings.job,
         .store = job->settings.store,
         .rank = (int)job->settings.rank,
@@ -188,5 +189,5 @@ int ckpt_get_status(ckpt_job *job, ckpt_status *status)
         .durable_step = job->durable_step,
     };
     pthread_mutex_unlock(&job->lock);
-    return CKPT_OK;
+    return ckpt__hand_over(status, &filled, sizeof filled);
 }

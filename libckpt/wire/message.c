@@ -29,7 +29,8 @@ FIELDS(result, F(result.code), F(result.seq), F(result.text));
 FIELDS(join, F(join.job), F(join.launch), F(join.host), F(join.listen), F(join.rank), F(join.size),
        F(join.pid), F(join.timeout), F(join.session), KEY(join.captured), F(join.durable),
        F(join.every), F(join.keep), F(join.triggers), F(join.from_once), F(join.folder), F(join.fresh), F(join.one_host),
-       F(join.from_seq), F(join.command), F(join.launcher), F(join.variables));
+       F(join.from_seq), F(join.wishes),
+       F(join.command), F(join.launcher), F(join.variables));
 FIELDS(joined, F(joined.rank), F(joined.session), F(joined.seq), KEY(joined.committed),
        F(joined.stop));
 FIELDS(leave, F(leave.rank), F(leave.lost));
@@ -75,6 +76,7 @@ static const field *const bodies[CKPT__COMMAND_COUNT] = {
     [CKPT_CMD_BUDGET] = number,
     [CKPT_CMD_PULSE] = pulse,
     [CKPT_CMD_KEEP_TRIGGERS] = text,
+    [CKPT_CMD_KEEP_WISHES] = number,
     [CKPT_CMD_VOTE] = vote,
     [CKPT_CMD_VERDICT] = verdict,
     [CKPT_CMD_ASK_LAYOUT] = ask,

@@ -60,6 +60,9 @@ typedef struct {
     const char *text;
 } ckpt__result;
 
+/* What rank 0 keeps for its next owner, from KEEP_WISHES. */
+enum { CKPT__WANT_SAVE = 1, CKPT__WANT_STOP = 2, CKPT__ENDING = 4 };
+
 /* A rank's JOIN brings its staging's descriptor along. */
 typedef struct {
     const char *job, *launch, *host, *listen;
@@ -73,7 +76,7 @@ typedef struct {
     const char *every, *keep, *triggers, *from_once, *folder;
     bool fresh;
     bool one_host; /* by the launcher's word */
-    uint64_t from_seq;
+    uint64_t from_seq, wishes;
     ckpt_buffer *command, *launcher, *variables;
 } ckpt__join;
 
@@ -256,7 +259,7 @@ typedef struct {
 typedef struct {
     uint32_t command;
     union {
-        uint64_t number;  /* NEED and BUDGET: bytes of staging; COUNT: the most step calls */
+        uint64_t number;  /* NEED and BUDGET: bytes; COUNT: the most step calls; KEEP_WISHES */
         const char *text; /* EVENT, ADD_TRIGGER and REMOVE_TRIGGER; KEEP_TRIGGERS, which rank 0
                              brings to its next owner */
         ckpt__hello hello;

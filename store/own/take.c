@@ -118,6 +118,10 @@ static int take(store_owner *owner, const store_holder *words)
     if ((rc = store_folder_list(&owner->job->folder, fence_off, owner)) < 0 ||
         (rc = store_catalog_load(owner->job, true, catalog)) < 0 || (rc = ensure_key(owner)) < 0)
         return store_blame_successor(owner, rc);
+    /* The last owner may have died between linking a snapshot and syncing its name. */
+    if (catalog->recorded_next_seq != catalog->next_seq &&
+        (rc = store_folder_sync(&owner->job->folder)) < 0)
+        return rc;
     /* A record that cannot be mended now is mended at the next prune. */
     if (catalog->problem || catalog->recorded_next_seq != catalog->next_seq)
         store_write_record(owner, NULL);

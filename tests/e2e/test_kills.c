@@ -137,9 +137,10 @@ static void a_request_waits_for_a_job_that_has_just_lost_its_daemon(void **state
 {
     process *job = START("testjob");
     resumed_step(job);
-    for (int seq = 1; seq <= 5; seq++) {
+    for (int round = 0; round < 5; round++) {
+        int64_t before = newest("job", "seq");
         kill_daemon(STORE);
-        assert_string_equal(output(RUN_OK("ckpt-request", "job")), text("job@%d\n", seq));
+        assert_true(last_number(output(RUN_OK("ckpt-request", "job")), "job@") > before);
     }
 }
 

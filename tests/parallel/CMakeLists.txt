@@ -3,6 +3,6 @@ if(NOT CKPT_MPIS STREQUAL "openmpi;mpich")
 endif()
 
 ckpt_mpi_program(ring SOURCES ring.c LIBRARIES ckpt::ckpt)
-foreach(name ranks launchers hosts)
+foreach(name ranks launchers hosts handovers)
   ckpt_test(${name} SOURCES cluster.c LIBRARIES ckpt_harness)
 endforeach()
