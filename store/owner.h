@@ -15,7 +15,7 @@ typedef struct {
     int64_t pid;
     /* The owner's own words, kept after a release. Strings are never NULL once read. */
     uint64_t session;
-    bool broken; /* a parallel launch lost a rank */
+    bool broken; /* a parallel launch failed, as by losing a rank */
     char *launch, *description, *socket, *addresses;
 } store_holder;
 

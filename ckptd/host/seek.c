@@ -1,10 +1,12 @@
 /* Finds a group's owner. The group that has rank 0 starts one in this daemon, once any earlier one
  * is gone. The others dial until rank 0's has appeared. */
 #include <math.h>
+#include <string.h>
 
 #include "ckptd/host/group.h"
 #include "ckptd/owner/owner.h"
 #include "libckpt/data/units.h"
+#include "store/owner.h"
 
 static double waited(group *g)
 {
@@ -31,17 +33,29 @@ static int time_out(const group *g, double limit)
         g->join->job, g->join->size, time, ckpt_error());
 }
 
+static bool ended_in_order(const group *g)
+{
+    store_holder last = {0};
+    bool in_order = store_holder_read(g->job, &last) == CKPT_OK && !last.held && !last.abandoned &&
+                    !last.broken && last.session == g->conclusion.session &&
+                    strcmp(last.launch, g->join->launch) == 0;
+    store_holder_clear(&last);
+    return in_order;
+}
+
 static int read_conclusion(void *context)
 {
     group *g = context;
     store_catalog catalog = {0};
+    bool ended = ended_in_order(g);
     bool concluded = store_catalog_read(g->job, &catalog) == CKPT_OK &&
-                     owner_recall(&catalog, g->conclusion.session, &g->conclusion);
+                     (owner_recall(&catalog, g->conclusion.session, &g->conclusion) || ended);
     store_catalog_clear(&catalog);
     return concluded;
 }
 
-/* Rank 0 may have heard of a stop and left, with the owner, before these ranks were back. */
+/* Rank 0 may have heard of the last commit and left, with the owner, before these ranks were back.
+ */
 static void on_conclusion_read(void *context, int concluded)
 {
     group *g = context;

@@ -187,9 +187,6 @@ void members_advance(owner *o);
 void members_say_farewell(owner *o);
 bool members_complete(const owner *o);
 
-/* Whether ranks that lost their ckptd may yet come back, to hear what became of their saves. */
-bool members_may_return(const owner *o);
-
 /* The seat, if this peer holds it. */
 seat *members_seat(const peer *p, uint32_t rank);
 

@@ -183,16 +183,11 @@ void members_lost(peer *p, const char *why)
         o->deadline = fmin(o->deadline, ckptd_now(o->daemon) + ckptd_patience(o->join->timeout));
 }
 
-bool members_may_return(const owner *o)
-{
-    return o->resumed && isfinite(o->deadline);
-}
-
 /* Once the launch is ending, those who stay away may simply have closed the job. */
 static void await_returning_ranks(owner *o)
 {
     char ranks[RANKS_TEXT], time[CKPT__UNIT_TEXT];
-    if (o->seated[SEAT_ABSENT] == 0 || (o->ending && ckptd_now(o->daemon) >= o->deadline)) {
+    if (o->seated[SEAT_ABSENT] == 0 || o->ending) {
         o->deadline = INFINITY;
     } else if (ckptd_now(o->daemon) < o->deadline) {
         owner_wake_at(o, o->deadline);
@@ -225,8 +220,8 @@ void members_advance(owner *o)
     }
     if (o->resumed && o->failure.code == CKPT_OK)
         await_returning_ranks(o);
-    if (o->seated[SEAT_PRESENT] > 0 && !members_may_return(o) && o->rounds.state == ROUND_IDLE &&
-        saves_at_rest(o) && upkeep_at_rest(o))
+    if (o->seated[SEAT_PRESENT] > 0 && o->rounds.state == ROUND_IDLE && saves_at_rest(o) &&
+        upkeep_at_rest(o))
         let_leave(o, 0);
 }
 

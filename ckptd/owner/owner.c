@@ -200,8 +200,7 @@ static bool has_no_more_use(const owner *o)
 {
     if (!o->seats)
         return TAILQ_EMPTY(&o->peers) || o->failure.code != CKPT_OK;
-    return o->ending && o->seated[SEAT_PRESENT] == 0 && !members_may_return(o) &&
-           o->rounds.state == ROUND_IDLE;
+    return o->ending && o->seated[SEAT_PRESENT] == 0 && o->rounds.state == ROUND_IDLE;
 }
 
 void owner_advance(owner *o)

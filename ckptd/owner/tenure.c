@@ -62,7 +62,7 @@ static void choose_words(owner *o)
     t->words = (store_holder){.session = !o->seats   ? t->holder.session
                                          : o->loaded ? o->session
                                                      : 0,
-                              .broken = o->failure.code == CKPT_ERANK && o->join->size > 1,
+                              .broken = o->failure.code != CKPT_OK && o->join->size > 1,
                               .launch = o->seats ? (char *)o->join->launch : "",
                               .description = t->description,
                               .socket = (char *)o->daemon->socket,

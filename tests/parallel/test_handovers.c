@@ -61,6 +61,15 @@ static void a_host_that_missed_the_last_commit_hears_of_it(void **state UNUSED)
     expect_both(&p, "finished 5\n");
 }
 
+static void so_does_one_whose_launch_merely_closed(void **state UNUSED)
+{
+    const char *options = "--steps=5 --save-every=5 --wait --no-finish";
+    pair p = start_pair(options, options);
+
+    kill_during_the_commit(p.daemons[1]);
+    expect_both(&p, "durable 5\n");
+}
+
 static void a_rule_that_stops_outlives_a_lagging_host(void **state UNUSED)
 {
     setenv("CKPT_TRIGGERS", "step 10 stop", 1);
@@ -99,6 +108,7 @@ static void a_rank_that_has_closed_is_not_missed_by_the_next_owner(void **state 
 
 TEST_MAIN(CLUSTER_TEST(a_committed_stop_outlives_its_owner),
           CLUSTER_TEST(a_host_that_missed_the_last_commit_hears_of_it),
+          CLUSTER_TEST(so_does_one_whose_launch_merely_closed),
           CLUSTER_TEST(a_rule_that_stops_outlives_a_lagging_host),
           CLUSTER_TEST(an_accepted_request_outlives_its_owner),
           CLUSTER_TEST(a_rank_that_has_closed_is_not_missed_by_the_next_owner))

@@ -147,8 +147,19 @@ static int attach(const target *aim, ckpt__link **link)
                       aim->name, aim->name, aim->name);
 }
 
-/* A request dies with its ckptd, so it is made again. */
-static int request_until_answered(const cli *line, const target *aim)
+/* The launch's last snapshot answers a request that it outran. Otherwise `rc` stands. */
+static int answer_from_store(const cli *line, target *aim, int rc)
+{
+    store_holder holder = {0};
+    const store_info *last = NULL;
+    if (store_holder_read(aim->job, &holder) == CKPT_OK && target_read_catalog(aim) == CKPT_OK)
+        last = store_catalog_last_of(&aim->catalog, holder.session);
+    store_holder_clear(&holder);
+    return last && (last->stop || last->final) ? print_result(line, aim->name, last->seq) : rc;
+}
+
+/* The answer dies with its ckptd, so the request is made again. */
+static int request_until_answered(const cli *line, target *aim)
 {
     int rc = CKPT_EDAEMON;
     for (int attempt = 0; rc == CKPT_EDAEMON && attempt < ATTEMPTS; attempt++) {
@@ -158,7 +169,7 @@ static int request_until_answered(const cli *line, const target *aim)
             cli_sleep(0.1);
         }
         if ((rc = attach(aim, &link)) != CKPT_OK)
-            return rc;
+            return attempt > 0 ? answer_from_store(line, aim, rc) : rc;
         rc = request(line, aim->name, link);
         ckpt__link_close(link);
     }

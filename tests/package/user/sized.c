@@ -44,6 +44,9 @@ int main(int argc, char **argv)
         check(ckpt_stored_find(job, CKPT_MY_RANK, "values", info));
         printf("restored %zu\n", info->count);
     }
+    ckpt_status *status = fenced(sizeof *status);
+    check(ckpt_get_status(job, status));
+    assert(status->size == 1);
     assert(info->struct_size == sizeof *info);
 #ifdef GROWN
     assert(info->grown == 7);
