@@ -92,7 +92,24 @@ static void sample_spot(const unsigned char *data, store_grid grid, uint64_t rep
     }
 }
 
-static bool sample(const unsigned char *data, size_t bytes, store_grid grid,
+/* With fewer repeats than this, a plane stays raw. */
+static size_t repeats_needed(store_grid grid, bool thorough)
+{
+    if (thorough)
+        return THOROUGH_REPEATS;
+    /* Columns differ, so their plane is part runs and part noise, and LZ4 is quick on both. */
+    return grid.columns > 1 ? QUICK_REPEATS / 2 : QUICK_REPEATS;
+}
+
+static bool any_plane_has(const uint64_t repeats[ORDERS], size_t width, size_t count)
+{
+    uint64_t ones = 0x0101010101010101U >> 8 * (STORE_WIDTH_MAX - width);
+    uint64_t lift = (0x80 - count) * ones;
+    return ((repeats[0] + lift) | (repeats[1] + lift) | (repeats[2] + lift)) & ones << 7;
+}
+
+/* Gives up once no plane can reach what it needs, which for noise is soon. */
+static bool sample(const unsigned char *data, size_t bytes, store_grid grid, size_t needed,
                    uint64_t repeats[ORDERS])
 {
     size_t row = grid.width * grid.columns, rows = (bytes - sizeof(uint64_t)) / row;
@@ -100,7 +117,9 @@ static bool sample(const unsigned char *data, size_t bytes, store_grid grid,
         return false;
     size_t starts = rows - (LEAD_WORDS + SPOT_WORDS);
     for (size_t spot = 0; spot < SPOTS; spot++) {
-        size_t column = spot * grid.columns / SPOTS;
+        size_t column = spot * grid.columns / SPOTS, left = SAMPLES - spot * SPOT_WORDS;
+        if (left < needed && !any_plane_has(repeats, grid.width, needed - left))
+            return false;
         sample_spot(data + starts * spot / (SPOTS - 1) * row + column * grid.width, grid, repeats);
     }
     return true;
@@ -109,18 +128,13 @@ static bool sample(const unsigned char *data, size_t bytes, store_grid grid,
 /* Returns the likely saving, in eighths of a sample. */
 static size_t choose_methods(uint64_t repeats, bool thorough, store_plan *plan)
 {
-    /* Columns differ, so a plane of theirs is part runs and part noise, and LZ4 is quick on both.
-     */
-    size_t enough = plan->grid.columns > 1 ? QUICK_REPEATS / 2 : QUICK_REPEATS;
     size_t saving = 0;
     for (size_t plane = 0; plane < plan->grid.width; plane++) {
         size_t count = repeats >> (8 * plane) & 0xff;
         if (count == SAMPLES)
             plan->methods[plane] = STORE_CONSTANT;
-        else if (thorough && count >= THOROUGH_REPEATS)
-            plan->methods[plane] = STORE_ZSTD;
-        else if (count >= enough)
-            plan->methods[plane] = STORE_LZ4;
+        else if (count >= repeats_needed(plan->grid, thorough))
+            plan->methods[plane] = thorough ? STORE_ZSTD : STORE_LZ4;
         saving += plan->methods[plane] == STORE_RAW ? 0 : count;
     }
     return saving * STORE_WIDTH_MAX / MAX(plan->grid.width, 1);
@@ -128,13 +142,12 @@ static size_t choose_methods(uint64_t repeats, bool thorough, store_plan *plan)
 
 static bool looks_like_text(const unsigned char *data, size_t bytes)
 {
-    uint64_t seen[4] = {0};
-    size_t stride = bytes / 8, distinct = 0;
-    for (size_t i = 0; i < TEXT_SAMPLES; i++) {
-        unsigned byte = data[i % 8 * stride + i / 8];
-        distinct += !(seen[byte / 64] >> byte % 64 & 1);
-        seen[byte / 64] |= (uint64_t)1 << byte % 64;
-    }
+    unsigned char seen[256] = {0}, distinct = 0;
+    for (size_t spot = 0; spot < 8; spot++)
+        for (size_t i = 0; i < TEXT_SAMPLES / 8; i++)
+            seen[data[spot * (bytes / 8) + i]] = 1;
+    for (size_t i = 0; i < sizeof seen; i++)
+        distinct += seen[i];
     return distinct <= TEXT_DISTINCT;
 }
 
@@ -155,7 +168,7 @@ bool store_plan_chunk(const unsigned char *data, size_t bytes, const store_hint 
     bool found = false;
     for (size_t i = 0; i < hint->count; i++) {
         uint64_t repeats[ORDERS] = {0};
-        if (!sample(data, bytes, hint->grids[i], repeats))
+        if (!sample(data, bytes, hint->grids[i], repeats_needed(hint->grids[i], thorough), repeats))
             continue;
         for (unsigned order = 0; order < ORDERS; order++) {
             store_plan candidate = {.grid = hint->grids[i], .order = order};
