@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libckpt/data/error.h"
+#include "libckpt/data/bytes.h"
 #include "libckpt/data/type.h"
 
 /* Offsets stay far below 63 bits, so sums of them cannot wrap. */
@@ -34,12 +34,14 @@ static size_t shape_length(const ckpt__entry *entry)
     return (size_t)entry->ndims * (entry->spread == CKPT__BLOCK ? 3 : 1);
 }
 
-/* Lists extents, then for a block global extents and starts. */
-static void list_shape(const ckpt__entry *entry, uint64_t *list)
+size_t ckpt__list_shape(const ckpt__entry *entry, uint64_t *list)
 {
     const uint64_t *parts[] = {entry->shape, entry->global, entry->start};
-    for (size_t i = 0; i < shape_length(entry); i++)
-        list[i] = parts[i / entry->ndims][i % entry->ndims];
+    size_t length = 0;
+    for (size_t part = 0; length < shape_length(entry); part++)
+        for (size_t i = 0; i < entry->ndims; i++)
+            list[length++] = parts[part][i];
+    return length;
 }
 
 static void point_at_shape(ckpt__entry *entry, uint64_t *list)
@@ -91,8 +93,9 @@ static bool bytes_agree(const ckpt__entry *entry)
 
 static int check_entry(const ckpt__entry *entry)
 {
-    if (!entry->name || !*entry->name || strlen(entry->name) > CKPT_REGION_NAME_MAX)
-        return ckpt__fail(CKPT_EINVAL, "a region's name is empty or too long");
+    size_t length = entry->name ? strcspn(entry->name, "\n") : 0;
+    if (!length || length > CKPT_REGION_NAME_MAX || entry->name[length])
+        return ckpt__fail(CKPT_EINVAL, "a region's name is empty, too long, or not one line");
     if (entry->kind > CKPT__FIXED || entry->spread > CKPT__BLOCK ||
         entry->order > CKPT_ORDER_FORTRAN || ckpt__type_check(entry->type) < 0 ||
         !shape_agrees(entry) || !bytes_agree(entry))
@@ -102,47 +105,67 @@ static int check_entry(const ckpt__entry *entry)
     return CKPT_OK;
 }
 
-static int copy_entry(ckpt__entry *copy, const ckpt__entry *entry)
+struct ckpt__arena {
+    ckpt__arena *older;
+    size_t used, size; /* in words */
+    uint64_t words[];
+};
+
+static uint64_t *take_words(ckpt__arena **arena, size_t count)
+{
+    ckpt__arena *block = *arena;
+    if (!block || block->size - block->used < count) {
+        size_t size = count + (block ? 2 * block->size : 0);
+        if (!(block = malloc(sizeof *block + size * sizeof *block->words)))
+            return NULL;
+        *block = (ckpt__arena){.older = *arena, .size = size};
+        *arena = block;
+    }
+    block->used += count;
+    return block->words + block->used - count;
+}
+
+static int copy_entry(ckpt__entry *copy, const ckpt__entry *entry, ckpt__arena **arena)
 {
     int rc = check_entry(entry);
     if (rc < 0)
         return rc;
-    char *name = strdup(entry->name);
-    uint64_t *list = entry->ndims ? malloc(shape_length(entry) * sizeof *list) : NULL;
-    if (!name || (entry->ndims && !list)) {
-        free(name);
-        free(list);
+    size_t length = strlen(entry->name);
+    uint64_t *list = take_words(arena, shape_length(entry) + length / sizeof *list + 1);
+    if (!list)
         return ckpt__no_memory();
-    }
-    if (list)
-        list_shape(entry, list);
     *copy = *entry;
-    copy->name = name;
-    point_at_shape(copy, list);
+    copy->name = memcpy(list + ckpt__list_shape(entry, list), entry->name, length + 1);
+    point_at_shape(copy, entry->ndims ? list : NULL);
     ckpt_type_retain(copy->type);
     return CKPT_OK;
 }
 
-static void free_entries(ckpt__entry *entries, size_t count)
+static void free_entries(ckpt__entry *entries, size_t count, ckpt__arena *arena)
 {
-    for (size_t i = 0; i < count; i++) {
-        free(entries[i].name);
-        free(entries[i].shape);
+    for (size_t i = 0; i < count; i++)
         ckpt_type_release(entries[i].type);
-    }
     free(entries);
+    for (ckpt__arena *older; arena; arena = older) {
+        older = arena->older;
+        free(arena);
+    }
+}
+
+bool ckpt__entry_alike(const ckpt__entry *a, const ckpt__entry *b)
+{
+    if (a->kind != b->kind || a->spread != b->spread || a->type != b->type ||
+        a->count != b->count || a->bytes != b->bytes || a->order != b->order ||
+        a->ndims != b->ndims)
+        return false;
+    uint64_t lists[2][3 * CKPT__DIMS_MAX];
+    ckpt__list_shape(a, lists[0]);
+    return memcmp(lists[0], lists[1], ckpt__list_shape(b, lists[1]) * sizeof **lists) == 0;
 }
 
 bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b)
 {
-    if (a->kind != b->kind || a->spread != b->spread || a->type != b->type ||
-        a->count != b->count || a->bytes != b->bytes || a->order != b->order ||
-        a->ndims != b->ndims || a->carried != b->carried || strcmp(a->name, b->name) != 0)
-        return false;
-    uint64_t lists[2][3 * CKPT__DIMS_MAX];
-    list_shape(a, lists[0]);
-    list_shape(b, lists[1]);
-    return memcmp(lists[0], lists[1], shape_length(a) * sizeof **lists) == 0;
+    return ckpt__entry_alike(a, b) && a->carried == b->carried && strcmp(a->name, b->name) == 0;
 }
 
 static size_t larger(size_t capacity)
@@ -163,76 +186,137 @@ static int make_room(ckpt__entry **entries, size_t count, size_t *capacity)
 }
 
 /* ---- Entries in a buffer ----
- * Their number, then for each its name, its numbers, and its type unless that repeats. */
+ * One item of bytes has each entry's numbers, of 7 bits a byte, and its name. An item follows for
+ * each type that is not among the recent ones. */
 
-enum { KIND, SPREAD, COUNT, OFFSET, BYTES, ORDER, NDIMS, CARRIED, RANK, NEW_TYPE, SHAPE };
-enum { NUMBERS_MAX = SHAPE + 3 * CKPT__DIMS_MAX };
+enum { KIND, SPREAD, COUNT, OFFSET, BYTES, ORDER, NDIMS, CARRIED, RANK, TYPE, NAME_SIZE, SHAPE };
+enum { NUMBERS_MAX = SHAPE + 3 * CKPT__DIMS_MAX, RECENT_TYPES = 32 };
 
-static int pack_entry(const ckpt__entry *entry, uint32_t rank, bool new_type, ckpt_buffer *buffer)
+/* A ring. An entry's TYPE is a place in it, or RECENT_TYPES for a new one. */
+typedef struct {
+    const ckpt_type *types[RECENT_TYPES];
+    size_t count;
+} recent_types;
+
+static int pack_type(const ckpt_type *type, recent_types *recent, ckpt_buffer *types,
+                     uint64_t *place)
 {
-    uint64_t numbers[NUMBERS_MAX] = {
-        [KIND] = entry->kind,     [SPREAD] = entry->spread,   [COUNT] = entry->count,
-        [OFFSET] = entry->offset, [BYTES] = entry->bytes,     [ORDER] = entry->order,
-        [NDIMS] = entry->ndims,   [CARRIED] = entry->carried, [RANK] = rank,
-        [NEW_TYPE] = new_type};
-    list_shape(entry, numbers + SHAPE);
-    int rc = ckpt_pack(buffer, &entry->name, 1, CKPT_STRING);
-    if (rc == CKPT_OK)
-        rc = ckpt_pack(buffer, numbers, SHAPE + shape_length(entry), CKPT_UINT64);
-    return rc == CKPT_OK && new_type ? ckpt_pack(buffer, &entry->type, 1, CKPT_TYPE) : rc;
+    for (*place = 0; *place < RECENT_TYPES; ++*place)
+        if (recent->types[*place] == type)
+            return CKPT_OK;
+    recent->types[recent->count++ % RECENT_TYPES] = type;
+    return ckpt_pack(types, &type, 1, CKPT_TYPE);
+}
+
+static int pack_entry(const ckpt__entry *entry, uint32_t rank, uint64_t type, ckpt_buffer *list)
+{
+    uint64_t shape[3 * CKPT__DIMS_MAX], name_size = strlen(entry->name) + 1;
+    uint64_t numbers[SHAPE] = {[KIND] = entry->kind,   [SPREAD] = entry->spread,
+                               [COUNT] = entry->count, [OFFSET] = entry->offset,
+                               [BYTES] = entry->bytes, [ORDER] = entry->order,
+                               [NDIMS] = entry->ndims, [CARRIED] = entry->carried,
+                               [RANK] = rank,          [TYPE] = type,
+                               [NAME_SIZE] = name_size};
+    int rc = ckpt__buffer_reserve(list, (size_t)NUMBERS_MAX * CKPT__NUMBER_MAX + name_size);
+    if (rc < 0)
+        return rc;
+    unsigned char *end = list->bytes + list->size;
+    for (size_t i = 0; i < SHAPE; i++)
+        end = ckpt__encode_number(end, numbers[i]);
+    for (size_t i = 0, length = ckpt__list_shape(entry, shape); i < length; i++)
+        end = ckpt__encode_number(end, shape[i]);
+    memcpy(end, entry->name, name_size);
+    list->size = (size_t)(end - list->bytes) + name_size;
+    return CKPT_OK;
 }
 
 static int pack_entries(const ckpt__entry *entries, const uint32_t *ranks, size_t count,
                         ckpt_buffer *buffer)
 {
-    int rc = ckpt_pack(buffer, &(uint64_t){count}, 1, CKPT_UINT64);
+    ckpt_buffer list = {0}, types = {0};
+    recent_types recent = {0};
+    uint64_t type;
+    int rc = CKPT_OK;
     for (size_t i = 0; rc == CKPT_OK && i < count; i++)
-        rc = pack_entry(&entries[i], ranks ? ranks[i] : 0,
-                        i == 0 || entries[i].type != entries[i - 1].type, buffer);
+        if ((rc = pack_type(entries[i].type, &recent, &types, &type)) == CKPT_OK)
+            rc = pack_entry(&entries[i], ranks ? ranks[i] : 0, type, &list);
+    if (rc == CKPT_OK && (rc = ckpt_pack(buffer, list.bytes, list.size, CKPT_BYTE)) == CKPT_OK)
+        rc = ckpt__put(buffer, types.bytes, types.size);
+    ckpt__buffer_destroy(&list);
+    ckpt__buffer_destroy(&types);
     return rc;
 }
 
-/* `entry` comes holding the previous name and type, and leaves holding the new ones. */
-static int unpack_entry(ckpt_buffer *buffer, ckpt__entry *entry, uint64_t *numbers)
+static int take_numbers(ckpt_buffer *list, uint64_t *numbers, size_t count)
 {
-    size_t found = NUMBERS_MAX;
-    ckpt_release(&entry->name, 1, CKPT_STRING);
-    int rc = ckpt_unpack_exact(buffer, &entry->name, 1, CKPT_STRING);
-    if (rc < 0 || (rc = ckpt_unpack(buffer, numbers, &found, CKPT_UINT64)) < 0)
-        return rc;
-    if (found < SHAPE || numbers[KIND] > CKPT__FIXED || numbers[SPREAD] > CKPT__BLOCK ||
-        numbers[ORDER] > CKPT_ORDER_FORTRAN || numbers[NDIMS] > CKPT__DIMS_MAX ||
-        numbers[RANK] > UINT32_MAX)
-        return ckpt__fail(CKPT_EDAMAGED, "a number is out of range");
-    entry->kind = (ckpt__kind)numbers[KIND];
-    entry->spread = (ckpt__spread)numbers[SPREAD];
-    entry->count = numbers[COUNT];
-    entry->offset = numbers[OFFSET];
-    entry->bytes = numbers[BYTES];
-    entry->order = (ckpt_order)numbers[ORDER];
-    entry->ndims = (uint32_t)numbers[NDIMS];
-    entry->carried = numbers[CARRIED] != 0;
-    point_at_shape(entry, numbers + SHAPE);
-    if (found != SHAPE + shape_length(entry))
-        return ckpt__fail(CKPT_EDAMAGED, "a shape has the wrong length");
-    if (!numbers[NEW_TYPE])
-        return CKPT_OK;
-    ckpt_release(&entry->type, 1, CKPT_TYPE);
-    return ckpt_unpack_exact(buffer, &entry->type, 1, CKPT_TYPE);
+    int rc = CKPT_OK;
+    for (size_t i = 0; rc == CKPT_OK && i < count; i++)
+        if (list->position < list->size && list->bytes[list->position] < 0x80)
+            numbers[i] = list->bytes[list->position++];
+        else
+            rc = ckpt__take_number(list, &numbers[i]);
+    return rc;
 }
 
-typedef int take_fn(void *list, uint32_t rank, const ckpt__entry *entry);
-
-static int unpack_entries(ckpt_buffer *buffer, take_fn *take, void *list)
+/* All but the type. The entry borrows from `list` and `numbers`. */
+static int unpack_entry(ckpt_buffer *list, ckpt__entry *entry, uint64_t *numbers)
 {
-    ckpt__entry entry = {0};
-    uint64_t count = 0, numbers[NUMBERS_MAX];
-    int rc = ckpt_unpack_exact(buffer, &count, 1, CKPT_UINT64);
-    for (uint64_t i = 0; rc == CKPT_OK && i < count; i++)
-        if ((rc = unpack_entry(buffer, &entry, numbers)) == CKPT_OK)
-            rc = take(list, (uint32_t)numbers[RANK], &entry);
-    free(entry.name);
-    ckpt_type_release(entry.type);
+    int rc = take_numbers(list, numbers, SHAPE);
+    if (rc < 0)
+        return rc;
+    if (numbers[KIND] > CKPT__FIXED || numbers[SPREAD] > CKPT__BLOCK ||
+        numbers[ORDER] > CKPT_ORDER_FORTRAN || numbers[NDIMS] > CKPT__DIMS_MAX ||
+        numbers[CARRIED] > 1 || numbers[RANK] > UINT32_MAX || numbers[TYPE] > RECENT_TYPES)
+        return ckpt__fail(CKPT_EDAMAGED, "a number is out of range");
+    *entry = (ckpt__entry){.kind = (ckpt__kind)numbers[KIND],
+                           .spread = (ckpt__spread)numbers[SPREAD],
+                           .count = numbers[COUNT],
+                           .offset = numbers[OFFSET],
+                           .bytes = numbers[BYTES],
+                           .order = (ckpt_order)numbers[ORDER],
+                           .ndims = (uint32_t)numbers[NDIMS],
+                           .carried = numbers[CARRIED]};
+    point_at_shape(entry, numbers + SHAPE);
+    ckpt_buffer name;
+    if ((rc = take_numbers(list, numbers + SHAPE, shape_length(entry))) < 0 ||
+        (rc = ckpt__take(list, numbers[NAME_SIZE], &name)) < 0)
+        return rc;
+    entry->name = (char *)name.bytes;
+    bool whole = strnlen(entry->name, name.size) + 1 == name.size;
+    return whole ? CKPT_OK : ckpt__fail(CKPT_EDAMAGED, "a name has the wrong length");
+}
+
+/* Here the ring owns its types. */
+static int unpack_type(ckpt_buffer *types, recent_types *recent, uint64_t place,
+                       const ckpt_type **type)
+{
+    int rc = CKPT_OK;
+    if (place == RECENT_TYPES) {
+        place = recent->count++ % RECENT_TYPES;
+        ckpt_release(&recent->types[place], 1, CKPT_TYPE);
+        rc = ckpt_unpack_exact(types, &recent->types[place], 1, CKPT_TYPE);
+    }
+    *type = recent->types[place];
+    return rc;
+}
+
+typedef int take_fn(void *result, uint32_t rank, const ckpt__entry *entry);
+
+static int unpack_entries(ckpt_buffer *buffer, take_fn *take, void *result)
+{
+    const void *bytes = NULL;
+    size_t size = 0;
+    int rc = ckpt__unpack_view(buffer, &bytes, &size, CKPT_BYTE);
+    recent_types recent = {0};
+    for (ckpt_buffer list = ckpt__buffer_view(bytes, size);
+         rc == CKPT_OK && list.position < size;) {
+        ckpt__entry entry;
+        uint64_t numbers[NUMBERS_MAX];
+        if ((rc = unpack_entry(&list, &entry, numbers)) == CKPT_OK &&
+            (rc = unpack_type(buffer, &recent, numbers[TYPE], &entry.type)) == CKPT_OK)
+            rc = take(result, (uint32_t)numbers[RANK], &entry);
+    }
+    ckpt_release(recent.types, RECENT_TYPES, CKPT_TYPE);
     if (rc == CKPT_OK || rc == CKPT_ENOMEM || rc == CKPT_EVERSION)
         return rc;
     return ckpt__context(CKPT_EDAMAGED, "the list of regions is damaged");
@@ -255,11 +339,18 @@ ckpt__layout *ckpt__layout_retain(ckpt__layout *layout)
     return layout;
 }
 
+static void forget_memo(ckpt__layout *layout)
+{
+    if (layout->memo)
+        layout->free_memo(atomic_exchange(&layout->memo, NULL));
+}
+
 void ckpt__layout_release(ckpt__layout *layout)
 {
     if (!layout || atomic_fetch_sub(&layout->references, 1) != 1)
         return;
-    free_entries(layout->entries, layout->count);
+    forget_memo(layout);
+    free_entries(layout->entries, layout->count, layout->arena);
     free(layout);
 }
 
@@ -274,10 +365,11 @@ int ckpt__layout_add(ckpt__layout *layout, const ckpt__entry *entry)
 {
     if (layout->count == CKPT_REGIONS_MAX)
         return ckpt__fail(CKPT_ELIMIT, "a rank may have at most %d regions", CKPT_REGIONS_MAX);
+    forget_memo(layout);
     ckpt__entry placed = *entry;
     placed.offset = next_offset(layout, entry->bytes);
     int rc = make_room(&layout->entries, layout->count, &layout->capacity);
-    if (rc < 0 || (rc = copy_entry(&layout->entries[layout->count], &placed)) < 0)
+    if (rc < 0 || (rc = copy_entry(&layout->entries[layout->count], &placed, &layout->arena)) < 0)
         return rc;
     layout->count++;
     layout->end = placed.offset + placed.bytes;
@@ -334,7 +426,7 @@ int ckpt__holders_add(ckpt__holders *holders, uint32_t rank, const ckpt__entry *
         holders->ranks = ranks;
     }
     int rc = make_room(&holders->entries, holders->count, &holders->capacity);
-    if (rc < 0 || (rc = copy_entry(&holders->entries[holders->count], entry)) < 0)
+    if (rc < 0 || (rc = copy_entry(&holders->entries[holders->count], entry, &holders->arena)) < 0)
         return rc;
     holders->ranks[holders->count++] = rank;
     return CKPT_OK;
@@ -361,7 +453,7 @@ int ckpt__holders_unpack(ckpt_buffer *buffer, ckpt__holders *holders)
 
 void ckpt__holders_clear(ckpt__holders *holders)
 {
-    free_entries(holders->entries, holders->count);
+    free_entries(holders->entries, holders->count, holders->arena);
     free(holders->ranks);
     *holders = (ckpt__holders){0};
 }

@@ -52,16 +52,26 @@ uint32_t ckpt__axis(const ckpt__entry *entry, uint32_t i);
 
 ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry);
 
-/* Whether two entries agree in all but their offsets. */
+/* Lists extents, then for a block global extents and starts. Returns how many numbers that is. */
+size_t ckpt__list_shape(const ckpt__entry *entry, uint64_t *list);
+
+/* Alike entries describe the same sort of value. Equal ones agree in all but their offsets. */
+bool ckpt__entry_alike(const ckpt__entry *a, const ckpt__entry *b);
 bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b);
+
+/* Holds the names and shapes of a list of entries, in a few large blocks. */
+typedef struct ckpt__arena ckpt__arena;
 
 /* Counted, and immutable once built, so threads may share it. Entries rise by offset. */
 typedef struct {
     ckpt__entry *entries;
     size_t count, capacity;
+    ckpt__arena *arena;
     uint64_t end;   /* of the stream */
     uint64_t bytes; /* without the holes */
     _Atomic size_t references;
+    void *_Atomic memo; /* what the store has worked out from it; freed with it */
+    void (*free_memo)(void *memo);
 } ckpt__layout;
 
 ckpt__layout *ckpt__layout_new(void);
@@ -84,6 +94,7 @@ typedef struct {
     ckpt__entry *entries;
     uint32_t *ranks;
     size_t count, capacity;
+    ckpt__arena *arena;
 } ckpt__holders;
 
 int ckpt__holders_add(ckpt__holders *holders, uint32_t rank, const ckpt__entry *entry);

@@ -14,7 +14,11 @@ void ckpt__stream_copy(void *to, const void *from, size_t bytes)
 {
     char *out = to;
     const char *in = from;
-    size_t at = bytes < WORTH_STREAMING ? bytes : -(uintptr_t)to % LINE;
+    if (bytes < WORTH_STREAMING) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    size_t at = -(uintptr_t)to % LINE;
     memcpy(out, in, at);
     for (; bytes - at >= LINE; at += LINE)
         for (size_t i = at; i < at + LINE; i += sizeof(__m128i))

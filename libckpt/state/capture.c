@@ -1,5 +1,6 @@
 /* A save: the regions become a layout, and then bytes in slabs. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "libckpt/data/stream.h"
@@ -105,67 +106,115 @@ static int describe(const ckpt__state *state, ckpt__region *region)
     return ckpt__about(rc, region->entry.name);
 }
 
-/* Lists the regions of this capture in `captured`. */
-static int describe_all(ckpt__state *state, size_t *count)
+static int watch_all(ckpt__state *state)
 {
-    ckpt__region **captured =
-        reallocarray(state->captured, state->regions.count + 1, sizeof(ckpt__region *));
-    if (!captured)
+    free(state->watched);
+    free(state->captured);
+    state->watched = reallocarray(NULL, state->regions.count + 1, sizeof(ckpt__region *));
+    state->captured = reallocarray(NULL, state->regions.count + 1, sizeof *state->captured);
+    if (!state->watched || !state->captured)
         return ckpt__no_memory();
-    state->captured = captured;
+    state->watched_count = 0;
+    for (ckpt__region *region = state->first; region; region = region->next)
+        state->watched[state->watched_count++] = region;
+    return CKPT_OK;
+}
+
+/* Clears `listed` if the layout no longer holds. */
+static int describe_watched(ckpt__state *state)
+{
     bool flushed = false;
-    for (ckpt__region *region = state->first; region; region = region->next) {
+    for (size_t i = 0; i < state->watched_count; i++) {
+        ckpt__region *region = state->watched[i];
         int rc = region->file && !flushed ? ckpt__flush_stdio() : CKPT_OK;
         flushed |= region->file != NULL;
         if (rc < 0 || (rc = describe(state, region)) < 0)
             return rc;
-        if (rc != LEFT_OUT)
-            captured[(*count)++] = region;
+        bool left_out = rc == LEFT_OUT;
+        state->listed =
+            state->listed && left_out == region->left_out &&
+            (left_out || ckpt__entry_equal(&state->layout->entries[region->place], &region->entry));
+        region->left_out = left_out;
     }
     return CKPT_OK;
 }
 
-static bool layout_still_holds(const ckpt__state *state, size_t count)
+/* ---- The layout ---- */
+
+static bool layout_still_holds(const ckpt__state *state)
 {
-    if (!state->layout || state->layout->count != count)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!ckpt__entry_equal(&state->layout->entries[i], &state->captured[i]->entry))
+    const ckpt__layout *layout = state->layout;
+    size_t i = 0;
+    for (const ckpt__region *region = state->first; layout && region; region = region->next)
+        if (!region->left_out &&
+            (i == layout->count || !ckpt__entry_equal(&layout->entries[i++], &region->entry)))
             return false;
-    return true;
+    return layout && i == layout->count;
 }
 
-static int build_layout(ckpt__state *state, size_t count)
+static int build_layout(ckpt__state *state)
 {
     ckpt__layout *layout = ckpt__layout_new();
     int rc = layout ? CKPT_OK : ckpt__no_memory();
-    for (size_t i = 0; rc == CKPT_OK && i < count; i++) {
-        const ckpt__entry *entry = &state->captured[i]->entry;
-        rc = ckpt__about(ckpt__layout_add(layout, entry), entry->name);
-    }
+    for (const ckpt__region *region = state->first; rc == CKPT_OK && region; region = region->next)
+        if (!region->left_out)
+            rc = ckpt__about(ckpt__layout_add(layout, &region->entry), region->entry.name);
     ckpt__layout_release(rc < 0 ? layout : state->layout);
     if (rc == CKPT_OK)
         state->layout = layout;
     return rc;
 }
 
+static bool is_steady(const ckpt__region *region)
+{
+    bool may_carry = (region->flags & CKPT_UNCHANGED) && region->entry.bytes >= CKPT__CHUNK;
+    return region->entry.kind == CKPT__ARRAY && !region->pointer && !region->deferred &&
+           !region->restless && !may_carry;
+}
+
+static void list_captured(ckpt__state *state, ckpt__region *region, size_t place)
+{
+    const ckpt__entry *entry = &state->layout->entries[place];
+    bool plain = region->steady && entry->bytes < CKPT__CHUNK && !region->interior &&
+                 ckpt__type_is_dense(entry->type);
+    region->place = place;
+    state->captured[place] = (ckpt__captured){entry->offset, entry->carried ? 0 : entry->bytes,
+                                              plain ? region->data : NULL, region};
+}
+
+static int list_regions(ckpt__state *state)
+{
+    int rc = layout_still_holds(state) ? CKPT_OK : build_layout(state);
+    if (rc < 0)
+        return rc;
+    size_t place = 0;
+    state->watched_count = 0;
+    for (ckpt__region *region = state->first; region; region = region->next) {
+        region->steady = is_steady(region);
+        if (!region->steady)
+            state->watched[state->watched_count++] = region;
+        if (!region->left_out)
+            list_captured(state, region, place++);
+    }
+    return CKPT_OK;
+}
+
 int ckpt__state_begin(ckpt__state *state, uint64_t capture, ckpt__layout **layout)
 {
-    size_t count = 0;
     int rc = ckpt__run_capture_hook(state);
     if (rc < 0)
         return rc;
     state->locked = true;
-    rc = describe_all(state, &count);
-    if (rc == CKPT_OK && !layout_still_holds(state, count))
-        rc = build_layout(state, count);
-    if (rc < 0) {
-        state->locked = false;
+    rc = state->listed ? CKPT_OK : watch_all(state);
+    if (rc == CKPT_OK && (rc = describe_watched(state)) == CKPT_OK && !state->listed)
+        rc = list_regions(state);
+    state->locked = state->listed = rc == CKPT_OK;
+    if (rc < 0)
         return rc;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!state->captured[i]->since)
-            state->captured[i]->since = capture;
+    /* A steady region is never carried, so it needs no such date. */
+    for (size_t i = 0; i < state->watched_count; i++)
+        if (!state->watched[i]->since && !state->watched[i]->left_out)
+            state->watched[i]->since = capture;
     *layout = state->layout;
     return CKPT_OK;
 }
@@ -201,16 +250,16 @@ int ckpt__state_fill(ckpt__state *state, uint64_t offset, void *slab)
 {
     const ckpt__layout *layout = state->layout;
     uint64_t end = offset + CKPT__SLAB;
+    int rc = CKPT_OK;
     for (size_t i = ckpt__layout_seek(layout, offset);
-         i < layout->count && layout->entries[i].offset < end; i++) {
-        const ckpt__entry *entry = &layout->entries[i];
-        if (entry->carried || entry->bytes == 0)
-            continue;
+         rc == CKPT_OK && i < layout->count && state->captured[i].offset < end; i++) {
+        const ckpt__captured *entry = &state->captured[i];
         uint64_t from = MAX(offset, entry->offset), to = MIN(end, entry->offset + entry->bytes);
-        int rc = copy_out(state->captured[i], from - entry->offset, to - from,
-                          (char *)slab + (from - offset));
-        if (rc < 0)
-            return rc;
+        char *out = (char *)slab + (from - offset);
+        if (entry->memory)
+            memcpy(out, entry->memory, entry->bytes);
+        else if (entry->bytes)
+            rc = copy_out(entry->region, from - entry->offset, to - from, out);
     }
-    return CKPT_OK;
+    return rc;
 }

@@ -1,10 +1,14 @@
 #include "libckpt/state/catalog.h"
 
+#include <string.h>
+
 #include "libckpt/state/region.h"
+
+enum { SCANS_MAX = 16 }; /* so many cost about as much as the index */
 
 static void clear(ckpt__catalog *catalog)
 {
-    ckpt__names_clear(&catalog->entries, NULL);
+    ckpt__names_clear(&catalog->index, NULL);
     ckpt__layout_release(catalog->layout);
     catalog->layout = NULL;
 }
@@ -21,13 +25,41 @@ static int load(ckpt__catalog *catalog, ckpt__source *source, uint32_t rank)
     ckpt__layout *layout;
     clear(catalog);
     int rc = source->layout(source, rank, &layout);
-    if (rc < 0)
-        return rc;
-    *catalog = (ckpt__catalog){.seq = source->seq, .rank = rank, .layout = layout};
+    if (rc == CKPT_OK)
+        *catalog = (ckpt__catalog){.seq = source->seq, .rank = rank, .layout = layout};
+    return rc;
+}
+
+static int make_index(ckpt__catalog *catalog)
+{
+    const ckpt__layout *layout = catalog->layout;
+    int rc = CKPT_OK;
     for (size_t i = 0; rc == CKPT_OK && i < layout->count; i++)
-        rc = ckpt__names_put(&catalog->entries, layout->entries[i].name, &layout->entries[i]);
+        rc = ckpt__names_put(&catalog->index, layout->entries[i].name, &layout->entries[i]);
     if (rc < 0)
-        clear(catalog);
+        ckpt__names_clear(&catalog->index, NULL);
+    return rc;
+}
+
+static const ckpt__entry *scan(const ckpt__layout *layout, size_t from, size_t to, const char *name)
+{
+    for (size_t i = from; i < to && i < layout->count; i++)
+        if (strcmp(layout->entries[i].name, name) == 0)
+            return &layout->entries[i];
+    return NULL;
+}
+
+int ckpt__catalog_entry(ckpt__catalog *catalog, const char *name, const ckpt__entry **entry)
+{
+    const ckpt__layout *layout = catalog->layout;
+    int rc = CKPT_OK;
+    *entry = scan(layout, catalog->next, catalog->next + 1, name);
+    if (!*entry && catalog->scans++ < SCANS_MAX)
+        *entry = scan(layout, 0, layout->count, name);
+    else if (!*entry && (catalog->index.count || (rc = make_index(catalog)) == CKPT_OK))
+        *entry = ckpt__names_find(&catalog->index, name);
+    if (*entry)
+        catalog->next = (size_t)(*entry - layout->entries) + 1;
     return rc;
 }
 
@@ -37,7 +69,7 @@ uint32_t ckpt__own_rank(const ckpt__state *state, const ckpt__source *source)
 }
 
 int ckpt__catalog_get(ckpt__state *state, ckpt__source *source, uint32_t rank,
-                      const ckpt__catalog **catalog)
+                      ckpt__catalog **catalog)
 {
     ckpt__catalog *slot = &state->catalogs.other;
     if (rank == 0)
@@ -52,9 +84,11 @@ int ckpt__catalog_get(ckpt__state *state, ckpt__source *source, uint32_t rank,
 int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank, const char *name,
                        const ckpt__entry **entry)
 {
-    const ckpt__catalog *catalog;
+    ckpt__catalog *catalog;
     int rc = ckpt__catalog_get(state, source, *rank, &catalog);
-    *entry = rc < 0 ? NULL : ckpt__names_find(&catalog->entries, name);
+    *entry = NULL;
+    if (rc == CKPT_OK)
+        rc = ckpt__catalog_entry(catalog, name, entry);
     if (!*entry || (*entry)->spread != CKPT__SHARED || *rank == 0)
         return rc;
     *rank = 0;

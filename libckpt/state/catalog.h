@@ -9,7 +9,8 @@ typedef struct {
     uint64_t seq;
     uint32_t rank;
     ckpt__layout *layout; /* NULL: none is loaded */
-    ckpt__names entries;
+    size_t next, scans;   /* the entry after the latest found, and how often that was not it */
+    ckpt__names index;    /* made once scans have been too many */
 } ckpt__catalog;
 
 typedef struct {
@@ -20,7 +21,10 @@ typedef struct {
 uint32_t ckpt__own_rank(const ckpt__state *state, const ckpt__source *source);
 
 int ckpt__catalog_get(ckpt__state *state, ckpt__source *source, uint32_t rank,
-                      const ckpt__catalog **catalog);
+                      ckpt__catalog **catalog);
+
+/* NULL if there is none. Quickest for names in the order in which they were saved. */
+int ckpt__catalog_entry(ckpt__catalog *catalog, const char *name, const ckpt__entry **entry);
 
 /* The entry that has the bytes of `name` for saved rank *rank, which becomes 0 for a shared one.
  * NULL if that rank has no such region. */

@@ -17,19 +17,33 @@ static int refuse_mixture(const ckpt__source *source, const char *cause)
                       cause, source->seq, source->seq);
 }
 
-static int match_all(ckpt__state *state, ckpt__source *source, bool fixed)
+static int match(ckpt__state *state, ckpt__source *source, ckpt__region *region)
 {
-    for (ckpt__region *region = state->first; region; region = region->next) {
-        if ((region->kind == CKPT_REGION_FIXED) != fixed ||
-            ckpt__names_find(&state->ignored, region->entry.name))
-            continue;
-        int rc = ckpt__match(state, source, region);
-        if (rc == CKPT_OK && region->overwritten && !region->origin.found)
-            rc = refuse_mixture(source, "it is optional, and already holds part of");
-        if (rc < 0)
-            return ckpt__about(rc, region->entry.name);
-    }
-    return CKPT_OK;
+    if (ckpt__names_find(&state->ignored, region->entry.name))
+        return CKPT_OK;
+    int rc = ckpt__match(state, source, region);
+    if (rc == CKPT_OK && region->overwritten && !region->origin.found)
+        rc = refuse_mixture(source, "it is optional, and already holds part of");
+    return ckpt__about(rc, region->entry.name);
+}
+
+static int match_fixed(ckpt__state *state, ckpt__source *source)
+{
+    ckpt__region *region;
+    int rc = CKPT_OK;
+    TAILQ_FOREACH(region, &state->kinds[CKPT_REGION_FIXED], of_kind)
+        if (rc == CKPT_OK)
+            rc = match(state, source, region);
+    return rc;
+}
+
+static int match_the_rest(ckpt__state *state, ckpt__source *source)
+{
+    int rc = CKPT_OK;
+    for (ckpt__region *region = state->first; rc == CKPT_OK && region; region = region->next)
+        if (region->kind != CKPT_REGION_FIXED)
+            rc = match(state, source, region);
+    return rc;
 }
 
 /* ---- Each stored region is accounted for ---- */
@@ -107,9 +121,8 @@ static void note_loose_file(const ckpt__state *state, uint32_t rank, const ckpt_
 }
 
 static int account_for(ckpt__state *state, ckpt__source *source, uint32_t rank,
-                       const ckpt__entry *stored)
+                       const ckpt__entry *stored, const ckpt__region *region)
 {
-    const ckpt__region *region = ckpt__names_find(&state->regions, stored->name);
     bool resized = source->ranks != state->hooks.size, own = rank == state->hooks.rank;
     if (region && (region->flags & CKPT_SHARED))
         return CKPT_OK;
@@ -130,12 +143,17 @@ static int account_for(ckpt__state *state, ckpt__source *source, uint32_t rank,
 
 static int account_for_rank(ckpt__state *state, ckpt__source *source, uint32_t rank)
 {
-    const ckpt__catalog *catalog;
+    ckpt__catalog *catalog;
+    const ckpt__region *likely = state->first; /* programs keep their order from run to run */
     int rc = ckpt__catalog_get(state, source, rank, &catalog);
     for (size_t i = 0; rc == CKPT_OK && i < catalog->layout->count; i++) {
         const ckpt__entry *stored = &catalog->layout->entries[i];
+        const ckpt__region *region = likely && strcmp(likely->name, stored->name) == 0
+                                         ? likely
+                                         : ckpt__names_find(&state->regions, stored->name);
+        likely = region ? region->next : NULL;
         if (!ckpt__names_find(&state->ignored, stored->name))
-            rc = ckpt__about(account_for(state, source, rank, stored), stored->name);
+            rc = ckpt__about(account_for(state, source, rank, stored, region), stored->name);
     }
     return rc;
 }
@@ -152,10 +170,9 @@ static int account_for_all(ckpt__state *state, ckpt__source *source)
 
 /* ---- Fixed parameters and logs are as they were ---- */
 
-static bool must_check(const ckpt__state *state, const ckpt__region *region, ckpt_region_kind kind)
+static bool must_check(const ckpt__state *state, const ckpt__region *region)
 {
-    return region->kind == kind && region->origin.found &&
-           !(region->file && ckpt__region_left_to_first(state, region));
+    return region->origin.found && !(region->file && ckpt__region_left_to_first(state, region));
 }
 
 static int check_log(ckpt__region *region)
@@ -182,13 +199,14 @@ static int check_contents(ckpt__state *state, ckpt__source *source, ckpt_region_
                           int (*check)(ckpt__region *))
 {
     ckpt__transfer transfer = {.source = source};
+    ckpt__region *region;
     int rc = CKPT_OK;
-    for (ckpt__region *region = state->first; rc == CKPT_OK && region; region = region->next)
-        if (must_check(state, region, kind))
+    TAILQ_FOREACH(region, &state->kinds[kind], of_kind)
+        if (rc == CKPT_OK && must_check(state, region))
             rc = ckpt__transfer_buffer(&transfer, region);
     rc = ckpt__transfer_end(&transfer, rc);
-    for (ckpt__region *region = state->first; rc == CKPT_OK && region; region = region->next)
-        if (must_check(state, region, kind))
+    TAILQ_FOREACH(region, &state->kinds[kind], of_kind)
+        if (rc == CKPT_OK && must_check(state, region))
             rc = check(region);
     return rc;
 }
@@ -200,9 +218,9 @@ int ckpt__state_check(ckpt__state *state, ckpt__source *source)
     ckpt__forget_snapshot(state);
     if (state->read_seq && state->read_seq != source->seq)
         return refuse_mixture(source, "ckpt_read has taken data from");
-    if ((rc = match_all(state, source, true)) < 0 ||
+    if ((rc = match_fixed(state, source)) < 0 ||
         (rc = check_contents(state, source, CKPT_REGION_FIXED, check_fixed)) < 0 ||
-        (rc = match_all(state, source, false)) < 0 || (rc = account_for_all(state, source)) < 0)
+        (rc = match_the_rest(state, source)) < 0 || (rc = account_for_all(state, source)) < 0)
         return rc;
     return check_contents(state, source, CKPT_REGION_LOG, check_log);
 }

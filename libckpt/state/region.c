@@ -13,6 +13,8 @@ int ckpt__state_new(const ckpt__state_hooks *hooks, ckpt__state **state)
     if (!*state)
         return ckpt__no_memory();
     (*state)->hooks = *hooks;
+    for (size_t kind = 0; kind < CKPT__REGION_KINDS; kind++)
+        TAILQ_INIT(&(*state)->kinds[kind]);
     return CKPT_OK;
 }
 
@@ -30,15 +32,13 @@ void ckpt__state_free(ckpt__state *state)
     ckpt__catalogs_clear(&state->catalogs);
     ckpt__layout_release(state->layout);
     free(state->captured);
+    free(state->watched);
     free(state);
 }
 
 bool ckpt__state_has_fixed(const ckpt__state *state)
 {
-    for (const ckpt__region *region = state->first; region; region = region->next)
-        if (region->kind == CKPT_REGION_FIXED)
-            return true;
-    return false;
+    return !TAILQ_EMPTY(&state->kinds[CKPT_REGION_FIXED]);
 }
 
 int ckpt__state_of(ckpt_job *job, ckpt__state **state)
@@ -82,21 +82,23 @@ int ckpt__region_to_change(ckpt_job *job, const char *name, ckpt__state **state,
     *region = ckpt__names_find(&(*state)->regions, name);
     if (!*region || (*region)->deferred)
         return ckpt__fail(CKPT_ENOENT, "there is no region \"%s\"; protect it first", name);
+    if ((*region)->steady) {
+        (*region)->restless = true;
+        (*state)->listed = false;
+    }
     return CKPT_OK;
 }
 
 int ckpt__region_new(const char *name, ckpt__region *model, ckpt__region **region)
 {
-    char *copy = strdup(name);
-    *region = copy ? malloc(sizeof **region) : NULL;
-    if (!*region) {
-        free(copy);
+    size_t name_size = strlen(name) + 1;
+    if (!(*region = malloc(sizeof **region + name_size))) {
         ckpt__file_free(model->file);
         ckpt__buffer_destroy(&model->packed);
         return ckpt__no_memory();
     }
     **region = *model;
-    (*region)->entry.name = copy;
+    (*region)->entry.name = memcpy((*region)->name, name, name_size);
     ckpt_type_retain(model->entry.type);
     return CKPT_OK;
 }
@@ -117,7 +119,6 @@ void ckpt__region_free(ckpt__region *region)
     ckpt_type_release(region->interior);
     ckpt_type_release(region->entry.type);
     free(region->entry.shape);
-    free(region->entry.name);
     free(region);
 }
 
@@ -125,7 +126,9 @@ static void unlink_and_free(ckpt__state *state, ckpt__region *region)
 {
     *(region->previous ? &region->previous->next : &state->first) = region->next;
     *(region->next ? &region->next->previous : &state->last) = region->previous;
+    TAILQ_REMOVE(&state->kinds[region->kind], region, of_kind);
     state->estimate -= region->estimate;
+    state->listed = false;
     ckpt__region_free(region);
 }
 
@@ -145,6 +148,8 @@ int ckpt__region_insert(ckpt__state *state, ckpt__region *region)
     region->previous = state->last;
     *(state->last ? &state->last->next : &state->first) = region;
     state->last = region;
+    TAILQ_INSERT_TAIL(&state->kinds[region->kind], region, of_kind);
+    state->listed = false;
     ckpt__region_account(state, region);
     return CKPT_OK;
 }

@@ -2,6 +2,8 @@
 #ifndef CKPT_STATE_REGION_H
 #define CKPT_STATE_REGION_H
 
+#include <sys/queue.h>
+
 #include "libckpt/data/buffer.h"
 #include "libckpt/data/error.h"
 #include "libckpt/data/type.h"
@@ -22,9 +24,10 @@ typedef struct {
 
 typedef struct ckpt__region {
     struct ckpt__region *previous, *next;
+    TAILQ_ENTRY(ckpt__region) of_kind;
     ckpt_region_kind kind;
     unsigned flags;
-    /* Owns the name, the type and the shape. The rest is as of the latest capture. */
+    /* Owns the type and the shape. The rest is as of the latest capture. */
     ckpt__entry entry;
 
     void *data; /* with `pointer`, both are as last read */
@@ -46,15 +49,31 @@ typedef struct ckpt__region {
     uint64_t since;     /* the first capture that held the present value; 0: none did */
     uint64_t estimate;  /* its share of the state's */
 
+    size_t place;  /* its entry in the state's layout, if it has one */
+    bool left_out; /* of the latest capture: an optional file that is missing */
+    bool steady;   /* only a call can change its entry, so captures do not look at it */
+    bool restless; /* a call came while it was steady, and more are likely to */
+
     ckpt__origin origin;
     bool deferred;    /* a stored region that waits, in `packed`, to be protected */
     bool overwritten; /* by a load, which may have been abandoned */
     bool restored;
+    char name[];
 } ckpt__region;
+
+/* An entry of the layout, in brief: filling a slab with small regions reads nothing else. */
+typedef struct {
+    uint64_t offset, bytes; /* no bytes if it is carried */
+    const void *memory;     /* if it is steady, and small enough for one plain copy */
+    ckpt__region *region;
+} ckpt__captured;
+
+enum { CKPT__REGION_KINDS = CKPT_REGION_FIXED + 1 };
 
 struct ckpt__state {
     ckpt__state_hooks hooks;
-    ckpt__region *first, *last; /* in the order of protection */
+    ckpt__region *first, *last;                                    /* in the order of protection */
+    TAILQ_HEAD(ckpt__kin, ckpt__region) kinds[CKPT__REGION_KINDS]; /* likewise, for each kind */
     ckpt__names regions;
     ckpt__names ignored, deferred; /* each item is its own name */
     bool defer_all;
@@ -65,9 +84,12 @@ struct ckpt__state {
     void *hook_context;
     uint64_t estimate, announced; /* bytes of stream: now, and as the job last heard */
 
-    ckpt__layout *layout;    /* of the latest capture */
-    ckpt__region **captured; /* the regions of its entries; valid during a capture */
-    uint64_t durable;        /* the capture that entries may be carried from; 0: none */
+    ckpt__layout *layout;     /* of the latest capture */
+    bool listed;              /* the two lists below agree with the regions and the layout */
+    ckpt__captured *captured; /* for each of its entries */
+    ckpt__region **watched;   /* those that are not steady */
+    size_t watched_count;
+    uint64_t durable; /* the capture that entries may be carried from; 0: none */
 
     ckpt__catalogs catalogs;
     uint64_t read_seq;     /* the snapshot that ckpt_read took data from before the resume */

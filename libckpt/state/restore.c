@@ -160,10 +160,13 @@ static int start_fresh(ckpt__state *state)
 int ckpt__state_apply(ckpt__state *state, ckpt__source *source)
 {
     int rc = source ? CKPT_OK : start_fresh(state);
-    for (int callbacks = 0; callbacks < 2; callbacks++)
-        for (ckpt__region *region = state->first; rc == CKPT_OK && region; region = region->next)
-            if ((region->kind == CKPT_REGION_CALLBACKS) == callbacks)
-                rc = apply(state, source, region);
+    ckpt__region *region;
+    for (region = state->first; rc == CKPT_OK && region; region = region->next)
+        if (region->kind != CKPT_REGION_CALLBACKS)
+            rc = apply(state, source, region);
+    TAILQ_FOREACH(region, &state->kinds[CKPT_REGION_CALLBACKS], of_kind)
+        if (rc == CKPT_OK)
+            rc = apply(state, source, region);
     state->resumed = rc == CKPT_OK;
     state->restored_seq = source ? source->seq : 0;
     return rc;

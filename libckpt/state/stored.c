@@ -8,7 +8,7 @@
 typedef struct {
     ckpt__state *state;
     ckpt__source *source;
-    const ckpt__catalog *catalog;
+    ckpt__catalog *catalog;
 } saved_rank;
 
 static int open_rank(ckpt_job *job, int rank, saved_rank *saved)
@@ -35,7 +35,7 @@ static int open_list(ckpt_job *job, int rank, saved_rank *saved)
         return rc;
     if (rank != CKPT_MY_RANK || !state->resumed)
         return open_rank(job, rank, saved);
-    const ckpt__catalog *own = &state->catalogs.own;
+    ckpt__catalog *own = &state->catalogs.own;
     if (!own->layout || own->seq != state->restored_seq)
         own = &state->catalogs.first;
     *saved = (saved_rank){.state = state, .catalog = state->restored_seq ? own : NULL};
@@ -47,26 +47,27 @@ static int find_listed(const saved_rank *saved, const char *name, const ckpt__en
     int rc = ckpt__check_region_name(name);
     if (rc < 0)
         return rc;
-    if (!saved->catalog)
+    if (!saved->catalog || !saved->catalog->layout)
         return ckpt__fail(CKPT_ENOENT, "region \"%s\" is not stored: the run has no snapshot yet",
                           name);
-    if (!(*entry = ckpt__names_find(&saved->catalog->entries, name)))
+    if ((rc = ckpt__catalog_entry(saved->catalog, name, entry)) == CKPT_OK && !*entry)
         return ckpt__fail(CKPT_ENOENT, "rank %" PRIu32 " saved no region \"%s\"",
                           saved->catalog->rank, name);
-    return CKPT_OK;
+    return rc;
 }
 
 /* Only rank 0 knows the size of a shared file or buffer. */
 static int with_bytes(const saved_rank *saved, uint32_t *rank, const ckpt__entry **entry)
 {
-    const char *name = (*entry)->name;
-    const ckpt__catalog *first = &saved->state->catalogs.first;
+    const ckpt__entry *whole = NULL;
+    ckpt__catalog *first = &saved->state->catalogs.first;
     *rank = saved->catalog->rank;
     if ((*entry)->spread != CKPT__SHARED || *rank == 0)
         return CKPT_OK;
     int rc = saved->source ? ckpt__catalog_get(saved->state, saved->source, 0, &first) : CKPT_OK;
-    const ckpt__entry *whole = rc < 0 ? NULL : ckpt__names_find(&first->entries, name);
-    if (whole && first->seq == saved->catalog->seq) {
+    if (rc == CKPT_OK && first->layout && first->seq == saved->catalog->seq)
+        rc = ckpt__catalog_entry(first, (*entry)->name, &whole);
+    if (whole) {
         *entry = whole;
         *rank = 0;
     }

@@ -35,6 +35,14 @@ static int by_place(const void *first, const void *second)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+static bool in_order(const ckpt__request *requests, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (by_place(&requests[i - 1], &requests[i]) > 0)
+            return false;
+    return true;
+}
+
 static int fetch(ckpt__transfer *transfer)
 {
     size_t count = transfer->count;
@@ -44,7 +52,8 @@ static int fetch(ckpt__transfer *transfer)
     ckpt__extent *extents = calloc(count, sizeof *extents);
     if (!extents)
         return ckpt__no_memory();
-    qsort(transfer->requests, count, sizeof *transfer->requests, by_place);
+    if (!in_order(transfer->requests, count))
+        qsort(transfer->requests, count, sizeof *transfer->requests, by_place);
     for (size_t i = 0; i < count; i++)
         extents[i] = transfer->requests[i].from;
     int rc = transfer->source->fetch(transfer->source, extents, count, deliver, transfer);

@@ -1,7 +1,5 @@
 #include "store/codec/stats.h"
 
-#include "store/codec/kernels.h"
-
 enum { SMALL_STRUCT = 512 }; /* up to this size, arrays of structs are scanned a field at a time */
 
 typedef struct {
@@ -33,6 +31,17 @@ static store_scalar scalar_of(const ckpt__form *form)
     default:
         return (store_scalar){0};
     }
+}
+
+store_elements store_elements_of(const ckpt__entry *entry)
+{
+    ckpt__form form = store_form_of(entry);
+    store_scalar scalar = scalar_of(&form);
+    store_range_kind range = scalar.infinity    ? STORE_REAL
+                             : scalar.is_signed ? STORE_SIGNED
+                                                : STORE_UNSIGNED;
+    bool ordered = scalar.width && form.kind != CKPT__CLASS_COMPLEX;
+    return (store_elements){form, scalar, ordered ? range : STORE_NO_RANGE, store_best_kernels()};
 }
 
 /* Of the scalars in [start, end) of the region. */
@@ -134,6 +143,15 @@ store_tally store_tally_of(const ckpt__form *form, uint64_t offset, const unsign
     return tally;
 }
 
+store_tally store_tally_whole(const store_elements *elements, const unsigned char *data,
+                              size_t bytes)
+{
+    if (elements->range == STORE_NO_RANGE)
+        return store_tally_of(&elements->form, 0, data, bytes);
+    size_t count = bytes >> __builtin_ctzll(elements->scalar.width);
+    return elements->kernels->tally(data, count, elements->scalar);
+}
+
 void store_tally_add(store_tally *sum, const store_tally *more)
 {
     sum->min = MIN(sum->min, more->min);
@@ -150,25 +168,16 @@ uint64_t store_seam_nans(const ckpt__form *form, uint64_t offset, uint64_t end,
            store_tally_of(form, offset, seam->bytes + before, after).nans;
 }
 
-static store_number number_of(const ckpt__form *form, store_range_kind kind, int64_t key)
+store_number store_number_of(const store_elements *elements, int64_t key)
 {
+    const ckpt__form *form = &elements->form;
     uint64_t sign = (uint64_t)1 << (8 * form->width - 1);
-    if (kind == STORE_SIGNED)
+    if (elements->range == STORE_SIGNED)
         return (store_number){.i = key};
-    if (kind == STORE_UNSIGNED)
+    if (elements->range == STORE_UNSIGNED)
         return (store_number){.u = (uint64_t)key + sign};
-    uint64_t bits = (uint64_t)key ^ (key < 0 ? sign - 1 : 0);
+    uint64_t bits = (uint64_t)key ^ ((uint64_t)(key >> 63) & (sign - 1));
+    if (form->width == sizeof(double))
+        return (store_number){.u = bits};
     return (store_number){.real = ckpt__scalar_to_double(form->kind, form->width, &bits)};
-}
-
-store_stats store_stats_of(const ckpt__form *form, const store_tally *tally)
-{
-    store_stats stats = {.nans = tally->nans};
-    store_scalar scalar = scalar_of(form);
-    if (tally->min > tally->max || !scalar.width)
-        return stats;
-    stats.kind = scalar.infinity ? STORE_REAL : scalar.is_signed ? STORE_SIGNED : STORE_UNSIGNED;
-    stats.min = number_of(form, stats.kind, tally->min);
-    stats.max = number_of(form, stats.kind, tally->max);
-    return stats;
 }

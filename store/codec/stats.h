@@ -6,12 +6,27 @@
 #define STORE_CODEC_STATS_H
 
 #include "libckpt/data/type.h"
+#include "store/codec/kernels.h"
 #include "store/db/schema.h"
 
 #define STORE_EMPTY_TALLY ((store_tally){INT64_MAX, INT64_MIN, 0})
 
 /* The elements of a region. Those that are no array count as bytes. */
 ckpt__form store_form_of(const ckpt__entry *entry);
+
+/* The same, with all that tallying them needs. */
+typedef struct {
+    ckpt__form form;
+    store_scalar scalar;
+    store_range_kind range;
+    const store_kernels *kernels;
+} store_elements;
+
+store_elements store_elements_of(const ckpt__entry *entry);
+
+/* Of a whole region. */
+store_tally store_tally_whole(const store_elements *elements, const unsigned char *data,
+                              size_t bytes);
 
 /* Of the values that lie wholly in `data`, which is the region's bytes from `offset`. */
 store_tally store_tally_of(const ckpt__form *form, uint64_t offset, const unsigned char *data,
@@ -29,6 +44,7 @@ typedef struct {
 uint64_t store_seam_nans(const ckpt__form *form, uint64_t offset, uint64_t end,
                          const store_seam *seam);
 
-store_stats store_stats_of(const ckpt__form *form, const store_tally *tally);
+/* An end of a tally that has a range, as a number of the elements' `range`. */
+store_number store_number_of(const store_elements *elements, int64_t key);
 
 #endif

@@ -29,7 +29,6 @@ static cell text_cell(const char *text)
 
 static cell cell_from_member(store_column_kind kind, const void *member)
 {
-    const store_value *value = member;
     switch (kind) {
     case STORE_COLUMN_INT64:
         return integer_cell(*(const int64_t *)member);
@@ -39,8 +38,6 @@ static cell cell_from_member(store_column_kind kind, const void *member)
         return integer_cell(*(const bool *)member);
     case STORE_COLUMN_DOUBLE:
         return real_cell(*(const double *)member);
-    case STORE_COLUMN_VALUE:
-        return value->real ? real_cell(value->number.real) : integer_cell(value->number.i);
     case STORE_COLUMN_TEXT:
         return text_cell(*(char *const *)member);
     default:
@@ -64,9 +61,6 @@ static bool cell_to_member(const cell *value, store_column_kind kind, void *memb
     case STORE_COLUMN_DOUBLE:
         *(double *)member = value->number.real;
         return value->type == SQLITE_FLOAT;
-    case STORE_COLUMN_VALUE:
-        *(store_value *)member = (store_value){value->type == SQLITE_FLOAT, value->number};
-        return value->type == SQLITE_FLOAT || value->type == SQLITE_INTEGER;
     case STORE_COLUMN_TEXT:
         *(char **)member = (char *)value->bytes.data;
         return value->type == SQLITE_TEXT;

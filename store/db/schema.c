@@ -7,7 +7,6 @@
         uint32_t: STORE_COLUMN_UINT32,       \
         bool: STORE_COLUMN_BOOL,             \
         double: STORE_COLUMN_DOUBLE,         \
-        store_value: STORE_COLUMN_VALUE,     \
         char *: STORE_COLUMN_TEXT,           \
         store_bytes: STORE_COLUMN_BYTES)
 
@@ -34,15 +33,19 @@ static const store_column part[] = {
     COLUMN(part, buckets), COLUMN(part, packs), COLUMN(part, statistics),
 };
 static const store_column ranks[] = {
-    COLUMN(ranks, first_entry), COLUMN(ranks, entries), NAMED("length", store_ranks_row, end),
+    COLUMN(ranks, first_entry), COLUMN(ranks, entries), COLUMN(ranks, patterns),
+    NAMED("length", store_ranks_row, end),
 };
 static const store_column types[] = {COLUMN(types, text), COLUMN(types, description)};
+static const store_column patterns[] = {
+    COLUMN(patterns, kind), COLUMN(patterns, spread), COLUMN(patterns, type),
+    COLUMN(patterns, count), COLUMN(patterns, bytes), NAMED("fortran", store_patterns_row, order),
+    COLUMN(patterns, extents), COLUMN(patterns, shape),
+    NAMED("range_kind", store_patterns_row, range),
+};
 static const store_column entries[] = {
-    COLUMN(entries, rank), COLUMN(entries, name), COLUMN(entries, kind), COLUMN(entries, spread),
-    COLUMN(entries, type), COLUMN(entries, count), NAMED("start", store_entries_row, offset),
-    COLUMN(entries, bytes), NAMED("fortran", store_entries_row, order), COLUMN(entries, extents),
-    COLUMN(entries, shape), NAMED("range_kind", store_entries_row, range), COLUMN(entries, min),
-    COLUMN(entries, max), COLUMN(entries, nans),
+    COLUMN(entries, rank), NAMED("start", store_entries_row, offset), COLUMN(entries, names),
+    COLUMN(entries, list), COLUMN(entries, min), COLUMN(entries, max), COLUMN(entries, nans),
 };
 static const store_column list[] = {COLUMN(list, list)};
 
@@ -53,6 +56,7 @@ const store_table store_tables[STORE_TABLES] = {
     [STORE_PART] = TABLE("part", part),
     [STORE_RANKS] = TABLE("ranks", ranks),
     [STORE_TYPES] = TABLE("types", types),
+    [STORE_PATTERNS] = TABLE("patterns", patterns),
     [STORE_ENTRIES] = TABLE("entries", entries),
     [STORE_NAMES] = TABLE("names", list),
     [STORE_SLABS] = TABLE("slabs", list),
@@ -61,6 +65,18 @@ const store_table store_tables[STORE_TABLES] = {
 _Static_assert(CKPT__COUNT(header) <= STORE_COLUMNS_MAX, "the widest table must fit");
 
 const char store_segments_sql[] = "CREATE TABLE segments(id INTEGER PRIMARY KEY,data);";
+
+/* SQL has no function that reads a number from a blob, so this adds up its hex digits. */
+#define NUMBER(blob) \
+    "(SELECT sum(instr('123456789ABCDEF',substr(printf('%16s',hex(" blob ")),key+1,1))" \
+    "<<60-4*key)AS v FROM json_each('[0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0]'))"
+
+/* Region i's number in a column of statistics, and that number as an end of its range. */
+#define STATISTIC(column) "substr(" column ",i*8+1,8)"
+#define END_OF_RANGE(column) \
+    "(SELECT CASE range_kind*ranged WHEN 1 THEN v WHEN 2 THEN iif(v<0,printf('%u',v),v)" \
+    "WHEN 3 THEN(v>>63|1)*((v&(1<<52)-1)+((v>>52&2047>0)<<52))*pow(2,max(v>>52&2047,1)-1075)" \
+    "END FROM" NUMBER(STATISTIC(column)) ")"
 
 /* For people with the sqlite3 shell. The store never reads a view. */
 const char store_views_sql[] =
@@ -71,10 +87,15 @@ const char store_views_sql[] =
     "CREATE VIEW regions AS SELECT rank,name,"
     "rtrim(substr('array bufferfile  log   fixed',kind*6+1,6))AS kind,"
     "rtrim(substr('privateshared block',spread*7+1,7))AS spread,"
-    "text AS type,count,shape,start,bytes,"
-    "iif(range_kind,iif(range_kind=2 AND min<0,printf('%u',min),min),NULL)AS min,"
-    "iif(range_kind,iif(range_kind=2 AND max<0,printf('%u',max),max),NULL)AS max,"
-    "nans FROM entries JOIN types ON types.id=type;"
+    "text AS type,count,shape,start+" NUMBER("substr(list,i*6+4,3)") "AS start,bytes,"
+    END_OF_RANGE("min") "AS min," END_OF_RANGE("max") "AS max,"
+    NUMBER(STATISTIC("nans")) "AS nans FROM(SELECT entries.*,key AS i,value AS name,"
+    "hex(substr(min,key*8+1,8))<>printf('%016d',1)"
+    "OR trim(hex(substr(max,key*8+1,8)),0)<>''AS ranged "
+    "FROM entries,json_each("
+    "'['||replace(replace(json_quote(names),'\\\\','\\u005c'),'\\n','\",\"')||']'))"
+    "CROSS JOIN patterns ON patterns.id=rank<<32|" NUMBER("substr(list,i*6+1,3)")
+    "CROSS JOIN types ON types.id=type;"
 
     "CREATE VIEW chunks AS WITH c(id,n,list)AS(SELECT id,0,list FROM slabs UNION ALL "
     "SELECT id,n+1,substr(list,65)FROM c WHERE length(list)>64)"

@@ -15,6 +15,7 @@ typedef enum {
     STORE_PART,
     STORE_RANKS,
     STORE_TYPES,
+    STORE_PATTERNS,
     STORE_ENTRIES,
     STORE_NAMES,
     STORE_SLABS,
@@ -30,11 +31,6 @@ static inline store_bytes store_bytes_of(const ckpt_buffer *buffer)
 {
     return buffer ? (store_bytes){buffer->bytes, buffer->size} : (store_bytes){0};
 }
-
-typedef struct {
-    bool real;
-    store_number number;
-} store_value;
 
 typedef struct {
     store_info info; /* but for its buffers */
@@ -60,7 +56,7 @@ typedef struct {
 } store_part_row;
 
 typedef struct {
-    uint64_t first_entry, entries, end;
+    uint64_t first_entry, entries, patterns, end;
 } store_ranks_row;
 
 typedef struct {
@@ -69,11 +65,17 @@ typedef struct {
 } store_types_row;
 
 typedef struct {
-    uint32_t rank, kind, spread, order, range;
-    char *name, *shape;
-    uint64_t type, count, offset, bytes, nans;
+    uint32_t kind, spread, order, range;
+    uint64_t type, count, bytes;
     store_bytes extents;
-    store_value min, max;
+    char *shape;
+} store_patterns_row;
+
+typedef struct {
+    uint32_t rank;
+    uint64_t offset;
+    char *names;
+    store_bytes list, min, max, nans;
 } store_entries_row;
 
 /* Of both `names` and `slabs`. */
@@ -86,7 +88,6 @@ typedef enum {
     STORE_COLUMN_UINT32,
     STORE_COLUMN_BOOL,
     STORE_COLUMN_DOUBLE,
-    STORE_COLUMN_VALUE,
     STORE_COLUMN_TEXT,
     STORE_COLUMN_BYTES,
 } store_column_kind;
@@ -114,8 +115,11 @@ enum {
     STORE_SLAB_CHUNKS = CKPT__SLAB / CKPT__CHUNK,
     STORE_CHUNK_RECORD = 64,
     STORE_PACK_RECORD = 24,
-    STORE_NAME_RECORD = 12,
+    STORE_NAME_RECORD = 6,
     STORE_RANK_RECORD = 4,
+    STORE_REGION_FIELD = 3, /* a region's record has two: its pattern and its start */
+    STORE_REGION_RECORD = 2 * STORE_REGION_FIELD,
+    STORE_GROUP_MAX = 256, /* regions in a row of `entries`: looking one up reads them all */
 };
 
 /* Of some values. The ends are in a form that compares as int64_t whatever the type: see stats.h.
@@ -163,9 +167,15 @@ static inline uint32_t store_name_key(const char *name)
     return (uint32_t)(store_key_of(name, strlen(name)) >> 32);
 }
 
-static inline uint64_t store_slab_key(uint32_t rank, uint64_t slab)
+static inline size_t store_bucket_of(uint32_t key, uint64_t buckets)
 {
-    return (uint64_t)rank << 32 | slab;
+    return key * buckets >> 32;
+}
+
+/* Of a slab's or a pattern's row. */
+static inline uint64_t store_rank_key(uint32_t rank, uint64_t number)
+{
+    return (uint64_t)rank << 32 | number;
 }
 
 #endif

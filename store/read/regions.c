@@ -28,33 +28,97 @@ static int find_type(store_reader *reader, store_db *db, uint64_t id, const ckpt
     return rc;
 }
 
-/* An entry that borrows from its row and from itself. */
+/* An entry with no name or place yet. Its shape is to be freed, on an error too. */
 typedef struct {
     ckpt__entry entry;
-    uint64_t extents[3 * CKPT__DIMS_MAX];
-} borrowed_entry;
+    store_range_kind range;
+} pattern;
 
-static int entry_from_row(store_reader *reader, store_db *db, const store_entries_row *row,
-                          borrowed_entry *out)
+static int read_shape(store_db *db, const store_patterns_row *row, ckpt__entry *entry)
 {
     size_t lists = row->spread == CKPT__BLOCK ? 3 : 1, numbers = row->extents.size / 8;
     size_t ndims = numbers / lists;
     if (ndims > CKPT__DIMS_MAX || row->extents.size != ndims * lists * 8)
         return store_db_damaged(db, "a shape makes no sense");
+    if (!(entry->shape = calloc(3 * ndims + 1, sizeof *entry->shape)))
+        return ckpt__no_memory();
     for (size_t i = 0; i < numbers; i++)
-        out->extents[i] = store_get(row->extents.data + 8 * i, 8);
-    out->entry = (ckpt__entry){.name = row->name,
-                               .kind = row->kind,
-                               .spread = row->spread,
-                               .count = row->count,
-                               .offset = row->offset,
-                               .bytes = row->bytes,
-                               .order = row->order,
-                               .ndims = (uint32_t)ndims,
-                               .shape = out->extents,
-                               .global = out->extents + ndims,
-                               .start = out->extents + 2 * ndims};
-    return find_type(reader, db, row->type, &out->entry.type);
+        entry->shape[i] = store_get(row->extents.data + 8 * i, 8);
+    entry->ndims = (uint32_t)ndims;
+    entry->global = entry->shape + ndims;
+    entry->start = entry->global + ndims;
+    return CKPT_OK;
+}
+
+static int read_pattern(store_reader *reader, store_db *db, uint64_t id, pattern *out)
+{
+    store_patterns_row row;
+    int rc = store_db_fetch(db, STORE_PATTERNS, id, &row);
+    if (rc < 0)
+        return rc;
+    *out = (pattern){{.kind = row.kind,
+                      .spread = row.spread,
+                      .count = row.count,
+                      .bytes = row.bytes,
+                      .order = row.order},
+                     row.range <= STORE_REAL ? row.range : STORE_NO_RANGE};
+    rc = read_shape(db, &row, &out->entry);
+    return rc < 0 ? rc : find_type(reader, db, row.type, &out->entry.type);
+}
+
+/* A row of `entries`, and one of its regions. */
+typedef struct {
+    store_entries_row row;
+    size_t count, taken;
+    const char *names; /* of those not yet taken */
+    char name[CKPT_REGION_NAME_MAX + 2];
+    uint64_t pattern, offset;
+} group;
+
+static int open_group(store_db *db, uint64_t id, group *g)
+{
+    int rc = store_db_fetch(db, STORE_ENTRIES, id, &g->row);
+    g->count = rc < 0 ? 0 : g->row.list.size / STORE_REGION_RECORD;
+    g->taken = 0;
+    g->names = rc < 0 ? NULL : g->row.names;
+    return rc;
+}
+
+/* A name that is missing or too long stays so, for the layout to refuse. */
+static bool next_region(group *g)
+{
+    if (g->taken == g->count)
+        return false;
+    const unsigned char *record = g->row.list.data + g->taken++ * STORE_REGION_RECORD;
+    g->pattern = store_get(record, STORE_REGION_FIELD);
+    g->offset = g->row.offset + store_get(record + STORE_REGION_FIELD, STORE_REGION_FIELD);
+    size_t length = 0;
+    for (; *g->names && *g->names != '\n' && length < sizeof g->name - 1; g->names++)
+        g->name[length++] = *g->names;
+    g->name[length] = '\0';
+    g->names += *g->names == '\n';
+    return true;
+}
+
+static const ckpt__entry *entry_of(group *g, pattern *p)
+{
+    p->entry.name = g->name;
+    p->entry.offset = g->offset;
+    return &p->entry;
+}
+
+static uint64_t statistic(const group *g, store_bytes column)
+{
+    return 8 * g->taken <= column.size ? store_get(column.data + 8 * (g->taken - 1), 8) : 0;
+}
+
+static store_stats stats_of(const group *g, const pattern *p)
+{
+    store_stats stats = {p->range,
+                         {.u = statistic(g, g->row.min)},
+                         {.u = statistic(g, g->row.max)},
+                         statistic(g, g->row.nans)};
+    return stats.min.u == 1 && stats.max.u == 0 ? (store_stats){.nans = stats.nans} : stats;
 }
 
 static int refused(store_db *db, int rc)
@@ -62,20 +126,42 @@ static int refused(store_db *db, int rc)
     return rc >= 0 || rc == CKPT_ENOMEM ? rc : store_db_damaged(db, "a region makes no sense");
 }
 
+/* ---- By rank ---- */
+
+static int add_group(store_db *db, const store_rank *rank, uint64_t id, pattern *patterns,
+                     ckpt__layout *layout)
+{
+    group g;
+    int rc = open_group(db, id, &g);
+    while (rc >= 0 && next_region(&g)) {
+        if (g.row.rank != rank->rank || g.pattern >= rank->row.patterns)
+            return refused(db, CKPT_EINVAL);
+        rc = refused(db, ckpt__layout_add(layout, entry_of(&g, &patterns[g.pattern])));
+        if (rc >= 0 && layout->entries[layout->count - 1].offset != g.offset)
+            return store_db_damaged(db, "a region is out of place");
+    }
+    return rc;
+}
+
 static int fill_layout(store_reader *reader, store_db *db, const store_rank *rank,
                        ckpt__layout *layout)
 {
-    for (uint64_t i = 0; i < rank->row.entries; i++) {
-        store_entries_row row;
-        borrowed_entry found;
-        int rc = store_db_fetch(db, STORE_ENTRIES, rank->row.first_entry + i, &row);
-        if (rc < 0 || (rc = entry_from_row(reader, db, &row, &found)) < 0 ||
-            (rc = refused(db, ckpt__layout_add(layout, &found.entry))) < 0)
-            return rc;
-        if (row.rank != rank->rank || layout->entries[i].offset != row.offset)
-            return store_db_damaged(db, "a region is out of place");
+    pattern *patterns = NULL;
+    size_t count = 0;
+    int rc = CKPT_OK;
+    while (rc >= 0 && count < rank->row.patterns &&
+           (rc = store_grow(&patterns, count, sizeof *patterns)) >= 0) {
+        rc = read_pattern(reader, db, store_rank_key(rank->rank, count), &patterns[count]);
+        count++;
     }
-    return layout->end == rank->row.end ? CKPT_OK : store_db_damaged(db, "a region is missing");
+    for (uint64_t i = 0; rc >= 0 && i < rank->row.entries; i++)
+        rc = add_group(db, rank, rank->row.first_entry + i, patterns, layout);
+    while (count)
+        free(patterns[--count].entry.shape);
+    free(patterns);
+    if (rc >= 0 && layout->end != rank->row.end)
+        return store_db_damaged(db, "a region is missing");
+    return rc;
 }
 
 int store_reader_layout(store_reader *reader, uint32_t rank, ckpt__layout **layout)
@@ -97,24 +183,39 @@ int store_reader_layout(store_reader *reader, uint32_t rank, ckpt__layout **layo
 
 typedef struct search {
     const char *name;
-    uint64_t first, count; /* the ids of the entries to look among */
-    int (*found)(struct search *search, store_db *db, const store_entries_row *row);
+    uint64_t first, count; /* the rows of `entries` to look among */
+    int (*found)(struct search *search, store_db *db, group *g, pattern *p);
     store_reader *reader;
     void *result;
 } search;
 
+static int search_group(store_db *db, uint64_t id, search *s)
+{
+    group g;
+    int rc = open_group(db, id, &g);
+    while (rc >= 0 && s->count && next_region(&g)) {
+        if (strcmp(g.name, s->name))
+            continue;
+        pattern p = {0};
+        if ((rc = read_pattern(s->reader, db, store_rank_key(g.row.rank, g.pattern), &p)) >= 0)
+            rc = s->found(s, db, &g, &p);
+        free(p.entry.shape);
+    }
+    return rc;
+}
+
 static int search_bucket(store_db *db, const store_part *part, search *s)
 {
     uint32_t key = store_name_key(s->name);
+    uint64_t searched = UINT64_MAX; /* two names of a group may have the same record */
     store_list_row bucket = {0};
-    int rc = store_db_fetch(db, STORE_NAMES, key % part->buckets, &bucket);
+    int rc = store_db_fetch(db, STORE_NAMES, store_bucket_of(key, part->buckets), &bucket);
     for (size_t at = 0; rc >= 0 && at + STORE_NAME_RECORD <= bucket.list.size;
          at += STORE_NAME_RECORD) {
-        uint64_t id = store_get(bucket.list.data + at + 4, 8);
-        store_entries_row row;
-        if (store_get(bucket.list.data + at, 4) == key && id - s->first < s->count &&
-            (rc = store_db_fetch(db, STORE_ENTRIES, id, &row)) >= 0 && !strcmp(row.name, s->name))
-            rc = s->found(s, db, &row);
+        uint64_t id = store_get(bucket.list.data + at + 2, 4);
+        if (store_get(bucket.list.data + at, 2) == (uint16_t)key && id - s->first < s->count &&
+            id != searched)
+            rc = search_group(db, searched = id, s);
     }
     return rc;
 }
@@ -128,22 +229,19 @@ static int search_part(store_part *part, search *s)
     return store_give_back(s->reader, db, rc);
 }
 
-static int keep_row(search *s, store_db *db, const store_entries_row *row)
+static int keep_region(search *s, store_db *db, group *g, pattern *p)
 {
     (void)db;
-    store_entries_row *kept = s->result;
-    *kept = *row;
-    kept->name = kept->shape = NULL;
-    kept->extents = (store_bytes){0};
+    *(store_region *)s->result = (store_region){g->offset, p->entry.bytes, stats_of(g, p)};
     s->count = 0;
     return CKPT_OK;
 }
 
 int store_find_entry(store_reader *reader, const store_rank *rank, const char *name,
-                     store_entries_row *row)
+                     store_region *region)
 {
-    search s = {name, rank->row.first_entry, rank->row.entries, keep_row, reader, row};
-    *row = (store_entries_row){0};
+    search s = {name, rank->row.first_entry, rank->row.entries, keep_region, reader, region};
+    *region = (store_region){0};
     int rc = search_part(rank->part, &s);
     if (rc >= 0 && (s.count || !rank->row.entries))
         return ckpt__fail(CKPT_ENOENT, "rank %" PRIu32 " has no region \"%s\"", rank->rank, name);
@@ -153,11 +251,10 @@ int store_find_entry(store_reader *reader, const store_rank *rank, const char *n
 int store_reader_stats(store_reader *reader, uint32_t rank, const char *name, store_stats *stats)
 {
     store_rank found;
-    store_entries_row row;
+    store_region region;
     int rc = store_find_rank(reader, rank, &found);
-    if (rc >= 0 && (rc = store_find_entry(reader, &found, name, &row)) >= 0)
-        *stats = (store_stats){row.range <= STORE_REAL ? row.range : STORE_NO_RANGE, row.min.number,
-                               row.max.number, row.nans};
+    if (rc >= 0 && (rc = store_find_entry(reader, &found, name, &region)) >= 0)
+        *stats = region.stats;
     return rc;
 }
 
@@ -172,17 +269,16 @@ typedef struct {
     size_t count;
 } holder_list;
 
-static int keep_holder(search *s, store_db *db, const store_entries_row *row)
+static int keep_holder(search *s, store_db *db, group *g, pattern *p)
 {
     holder_list *list = s->result;
-    borrowed_entry found;
-    int rc = entry_from_row(s->reader, db, row, &found);
-    if (rc < 0 || (rc = store_grow(&list->items, list->count, sizeof *list->items)) < 0)
+    int rc = store_grow(&list->items, list->count, sizeof *list->items);
+    if (rc < 0)
         return rc;
     holder *next = &list->items[list->count++];
-    next->rank = row->rank;
-    return refused(db, row->rank < s->reader->header.info.ranks
-                           ? ckpt__holders_add(&next->one, row->rank, &found.entry)
+    next->rank = g->row.rank;
+    return refused(db, g->row.rank < s->reader->header.info.ranks
+                           ? ckpt__holders_add(&next->one, g->row.rank, entry_of(g, p))
                            : CKPT_EINVAL);
 }
 

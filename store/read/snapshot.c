@@ -279,7 +279,7 @@ int store_read_slab(store_reader *reader, const store_rank *rank, uint64_t index
     store_list_row row;
     int rc = store_borrow(reader, store_file_of(reader, rank->part, 0), &db);
     if (rc >= 0 &&
-        (rc = store_db_fetch(db, STORE_SLABS, store_slab_key(rank->rank, index), &row)) >= 0 &&
+        (rc = store_db_fetch(db, STORE_SLABS, store_rank_key(rank->rank, index), &row)) >= 0 &&
         !decode_slab(rank, index, row.list, slab))
         rc = store_db_damaged(db, "a list of chunks makes no sense");
     return store_give_back(reader, db, rc);

@@ -57,8 +57,13 @@ int store_read_slab(store_reader *reader, const store_rank *rank, uint64_t index
 /* NULL if the part does not list it. */
 const store_pack *store_find_pack(const store_part *part, uint64_t id);
 
-/* The entry of that name, without its name, shape or type. CKPT_ENOENT if there is none. */
+typedef struct {
+    uint64_t offset, bytes;
+    store_stats stats;
+} store_region;
+
+/* CKPT_ENOENT if the rank has no region of that name. */
 int store_find_entry(store_reader *reader, const store_rank *rank, const char *name,
-                     store_entries_row *row);
+                     store_region *region);
 
 #endif

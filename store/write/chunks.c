@@ -61,7 +61,7 @@ static uint32_t form_key(const task *t, const span *s)
     if (entry->bytes < CKPT__CHUNK)
         return 0;
     unsigned char form[16];
-    store_put(form, 8, t->stream->type_ids[s->largest]);
+    store_put(form, 8, t->stream->type_ids[store_pattern_number(t->stream->listing, s->largest)]);
     store_put(form + 8, 8, (s->offset - entry->offset) % store_form_of(entry).width);
     return (uint32_t)store_key_of(form, sizeof form) | 1;
 }
@@ -79,10 +79,10 @@ static void tally_small_regions(store_stream *stream, const span *s, const unsig
 {
     for (size_t i = s->first; i < s->end; i++) {
         const ckpt__entry *entry = &stream->layout->entries[i];
-        ckpt__form form = store_form_of(entry);
         if (entry->bytes)
             stream->tallies[i] =
-                store_tally_of(&form, 0, data + (entry->offset - s->offset), entry->bytes);
+                store_tally_whole(&store_pattern_of(stream->listing, i)->elements,
+                                  data + (entry->offset - s->offset), entry->bytes);
     }
 }
 
@@ -197,7 +197,7 @@ static int write_slab_row(store_writer *writer, store_stream *stream, uint64_t n
     }
     stream->slab_done[number] = true;
     stream->slabs_left--;
-    return store_db_insert(writer->db, STORE_SLABS, store_slab_key((uint32_t)stream->rank, number),
+    return store_db_insert(writer->db, STORE_SLABS, store_rank_key((uint32_t)stream->rank, number),
                            &(store_list_row){{list, slab->count * STORE_CHUNK_RECORD}});
 }
 

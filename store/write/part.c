@@ -87,34 +87,20 @@ static void free_stream(store_stream *stream)
     free(stream);
 }
 
-static int check_layout(const ckpt__layout *layout, bool *has_seams)
-{
-    if (layout->end > STORE_STREAM_MAX)
-        return ckpt__fail(CKPT_ELIMIT, "a rank's state may take at most 8 PiB");
-    for (size_t i = 0; i < layout->count; i++) {
-        const ckpt__entry *entry = &layout->entries[i];
-        if (entry->carried && entry->bytes && entry->bytes < CKPT__CHUNK)
-            return ckpt__fail(CKPT_EINVAL, "\"%s\" is too small to be carried", entry->name);
-        if (entry->bytes > CKPT__CHUNK && store_form_of(entry).kind == CKPT__CLASS_STRUCT)
-            *has_seams = true;
-    }
-    return CKPT_OK;
-}
-
 static int fill_stream(store_stream *stream)
 {
     const ckpt__layout *layout = stream->layout;
-    bool has_seams = false;
-    int rc = check_layout(layout, &has_seams);
+    int rc = store_listing_of(stream->layout, &stream->listing);
     if (rc < 0)
         return rc;
     stream->slabs_left = howmany(layout->end, CKPT__SLAB);
-    stream->type_ids = calloc(layout->count + 1, sizeof *stream->type_ids);
-    stream->tallies = calloc(layout->count + 1, sizeof *stream->tallies);
+    stream->type_ids = calloc(stream->listing->pattern_count + 1, sizeof *stream->type_ids);
+    stream->tallies = reallocarray(NULL, layout->count + 1, sizeof *stream->tallies);
     stream->open_slabs = calloc(stream->slabs_left + 1, sizeof(store_open_slab *));
     stream->slab_done = calloc(stream->slabs_left + 1, sizeof *stream->slab_done);
     if (!stream->type_ids || !stream->tallies || !stream->open_slabs || !stream->slab_done ||
-        (has_seams && !(stream->seams = calloc(layout->end / CKPT__CHUNK + 2, sizeof(store_seam)))))
+        (stream->listing->has_seams &&
+         !(stream->seams = calloc(layout->end / CKPT__CHUNK + 2, sizeof(store_seam)))))
         return ckpt__no_memory();
     for (size_t i = 0; i < layout->count; i++)
         stream->tallies[i] = STORE_EMPTY_TALLY;
@@ -135,7 +121,7 @@ static int add_stream(store_writer *writer, uint32_t rank, ckpt__layout *layout,
     **stream = (store_stream){.rank = rank, .layout = ckpt__layout_retain(layout)};
     writer->packs.expected += layout->bytes;
     if ((rc = fill_stream(*stream)) < 0 || (rc = begin_file(writer)) < 0 ||
-        (rc = store_write_types(writer, *stream)) < 0)
+        (rc = store_write_patterns(writer, *stream)) < 0)
         return rc;
     return store_map_set(&writer->streams_by_rank, rank, (uintptr_t)*stream);
 }

@@ -6,8 +6,8 @@
 #ifndef STORE_WRITE_PART_H
 #define STORE_WRITE_PART_H
 
-#include "store/codec/stats.h"
 #include "store/write/base.h"
+#include "store/write/listing.h"
 #include "store/write/packs.h"
 #include "store/writer.h"
 
@@ -20,8 +20,9 @@ typedef struct {
 typedef struct {
     uint64_t rank;
     ckpt__layout *layout;
-    uint64_t *type_ids;   /* for each entry */
-    store_tally *tallies; /* likewise */
+    const store_listing *listing;
+    uint64_t *type_ids;   /* for each pattern */
+    store_tally *tallies; /* for each region */
     store_seam *seams;    /* before each chunk, if a region of structs spans chunks */
     store_open_slab **open_slabs;
     bool *slab_done;
@@ -74,7 +75,7 @@ void store_free_workspaces(store_workspace *first);
 
 /* ---- entries.c: called with the lock held ---- */
 
-int store_write_types(store_writer *writer, store_stream *stream);
+int store_write_patterns(store_writer *writer, store_stream *stream);
 
 /* Writes every rank and region, and the index of their names. The streams are in order. */
 int store_write_entries(store_writer *writer, uint64_t *buckets, uint64_t *nans);

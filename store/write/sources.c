@@ -102,7 +102,7 @@ static int open_source(carrier *c)
 static int carry_entry(carrier *c, size_t index)
 {
     const ckpt__entry *entry = &c->stream->layout->entries[index];
-    store_entries_row old;
+    store_region old;
     int rc = c->slab ? CKPT_OK : open_source(c);
     if (rc < 0 || (rc = store_find_entry(c->writer->newest, &c->source, entry->name, &old)) < 0)
         return rc;
@@ -120,7 +120,7 @@ int store_writer_carry(store_writer *writer, uint32_t rank)
 {
     carrier c = {.writer = writer};
     int rc = find_stream(writer, rank, &c.stream);
-    for (size_t i = 0; rc >= 0 && i < c.stream->layout->count; i++) {
+    for (size_t i = 0; rc >= 0 && c.stream->listing->carries && i < c.stream->layout->count; i++) {
         const ckpt__entry *entry = &c.stream->layout->entries[i];
         if (entry->carried && entry->bytes && (rc = carry_entry(&c, i)) < 0)
             ckpt__add_context("cannot carry \"%s\" over from snapshot %" PRIu64, entry->name,

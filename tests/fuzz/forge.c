@@ -14,6 +14,7 @@ _Static_assert(sizeof(edit) == FORGE_EDIT_BYTES, "an edit has no padding");
 
 typedef union {
     store_header_row header; /* the largest */
+    store_patterns_row patterns;
     store_entries_row entry;
 } any_row;
 
@@ -70,7 +71,6 @@ static void *change_member(const edit *e, store_column_kind kind, void *member)
         *(uint32_t *)member = (uint32_t)changed_number(e, *(uint32_t *)member);
         return NULL;
     default:
-        member = kind == STORE_COLUMN_VALUE ? &((store_value *)member)->number : member;
         *(uint64_t *)member = changed_number(e, *(uint64_t *)member);
         return NULL;
     }

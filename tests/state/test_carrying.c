@@ -39,6 +39,53 @@ static void only_what_is_durable_is_carried(void **state UNUSED)
     assert_false(capture_carries(job));
 }
 
+static void a_settled_layout_follows_every_later_change(void **state UNUSED)
+{
+    char first[] = "first", second[] = "second", *moving = first;
+    size_t count = 1;
+    ckpt_job *job = new_job();
+    OK(ckpt_protect(job, "plain", first, 5, CKPT_CHAR));
+    OK(ckpt_protect_ref(job, "moving", &moving, &count, CKPT_CHAR));
+    OK(ckpt_protect_file(job, "file", "file"));
+    OK(ckpt_set_flags(job, "file", CKPT_OPTIONAL));
+    OK(ckpt_protect(job, "last", second, 3, CKPT_CHAR));
+    assert_memory_equal(save(job)->streams[0], "firstfsec", 9);
+    const ckpt__layout *layout = RIG(job)->layout;
+    moving = second;
+    assert_memory_equal(save(job)->streams[0], "firstssec", 9);
+    OK(ckpt_update(job, "plain", second, 5));
+    assert_memory_equal(save(job)->streams[0], "seconssec", 9);
+    assert_ptr_equal(RIG(job)->layout, layout);
+
+    OK(ckpt_update(job, "plain", first, 2));
+    assert_memory_equal(save(job)->streams[0], "fissec", 6);
+    count = 2;
+    assert_memory_equal(save(job)->streams[0], "fisesec", 7);
+    write_file("file", "FILE");
+    assert_memory_equal(save(job)->streams[0], "fiseFILEsec", 11);
+    assert_int_equal(remove("file"), 0);
+    assert_memory_equal(save(job)->streams[0], "fisesec", 7);
+    OK(ckpt_unprotect(job, "moving"));
+    assert_memory_equal(save(job)->streams[0], "fisec", 5);
+    OK(ckpt_shape(job, "last", 2, (size_t[]){3, 1}, CKPT_ORDER_C));
+    assert_int_equal(save(job)->layouts[0]->entries[1].ndims, 2);
+}
+
+static void regions_are_found_in_any_order(void **state UNUSED)
+{
+    enum { REGIONS = 200 };
+    int saved[REGIONS], restored[REGIONS] = {0};
+    ckpt_job *before = new_job(), *after = new_job();
+    for (int i = 0; i < REGIONS; i++) {
+        int other = i * 7 % REGIONS;
+        saved[i] = i;
+        OK(ckpt_protect(before, text("r%d", i), &saved[i], 1, CKPT_INT));
+        OK(ckpt_protect(after, text("r%d", other), &restored[other], 1, CKPT_INT));
+    }
+    OK(resume(after, save(before)));
+    assert_memory_equal(restored, saved, sizeof saved);
+}
+
 static int save_large(void *calls, ckpt_buffer *buffer)
 {
     ++*(int *)calls;
@@ -130,7 +177,8 @@ static void a_deferred_region_can_be_dropped_or_protected_early(void **state UNU
     assert_int_equal(save(job)->layouts[0]->count, 1);
 }
 
-TEST_MAIN(TEST(only_what_is_durable_is_carried),
+TEST_MAIN(TEST(only_what_is_durable_is_carried), TEST(a_settled_layout_follows_every_later_change),
+          TEST(regions_are_found_in_any_order),
           TEST(an_unchanged_callback_runs_only_when_its_bytes_are_needed),
           TEST(an_unchanged_file_that_changes_is_stored_again),
           TEST(deferred_regions_outlive_saves_until_they_are_protected),

@@ -93,6 +93,34 @@ static void holders_survive_a_buffer(void **state UNUSED)
     ckpt_buffer_free(buffer);
 }
 
+static void entries_keep_their_types_however_many_there_are(void **state UNUSED)
+{
+    enum { TYPES = 50, ENTRIES = 400 };
+    ckpt_type *types[TYPES];
+    ckpt__layout *layout = ckpt__layout_new(), *copy;
+    ckpt_buffer *buffer = ckpt_buffer_new();
+    for (size_t i = 0; i < TYPES; i++)
+        OK(ckpt_type_contiguous(i + 2, CKPT_BYTE, &types[i]));
+    for (size_t i = 0; i < ENTRIES; i++) {
+        size_t pick = random_below(TYPES);
+        OK(ckpt__layout_add(
+            layout,
+            &(ckpt__entry){.name = "r", .type = types[pick], .count = 1, .bytes = pick + 2}));
+    }
+    OK(ckpt__layout_pack(layout, buffer));
+    OK(ckpt__layout_unpack(buffer, &copy));
+    assert_int_equal(copy->count, ENTRIES);
+    for (size_t i = 0; i < ENTRIES; i++)
+        assert_int_equal(ckpt_type_size(copy->entries[i].type), layout->entries[i].bytes);
+    assert_ckpt(ckpt__layout_add(layout, &(ckpt__entry){.name = "two\nlines", .type = CKPT_BYTE}),
+                CKPT_EINVAL);
+    for (size_t i = 0; i < TYPES; i++)
+        ckpt_type_release(types[i]);
+    ckpt__layout_release(layout);
+    ckpt__layout_release(copy);
+    ckpt_buffer_free(buffer);
+}
+
 static int unpack_bytes(const unsigned char *bytes, size_t size)
 {
     ckpt__layout *layout;
@@ -151,5 +179,6 @@ static void the_name_table_agrees_with_a_list(void **state UNUSED)
 }
 
 TEST_MAIN(TEST(entries_keep_to_the_grid), TEST(entries_that_disagree_are_refused),
-          TEST(holders_survive_a_buffer), TEST(a_cut_or_garbled_layout_is_refused_or_sound),
+          TEST(holders_survive_a_buffer), TEST(entries_keep_their_types_however_many_there_are),
+          TEST(a_cut_or_garbled_layout_is_refused_or_sound),
           TEST(the_name_table_agrees_with_a_list))

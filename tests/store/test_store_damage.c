@@ -156,20 +156,23 @@ static void edited_rows_are_noticed(void **state UNUSED)
 {
     static const char *const edits[] = {
         "UPDATE header SET step=step+1",
-        "UPDATE entries SET name='other' WHERE name='noise'",
-        "UPDATE entries SET max=7 WHERE name='field'",
-        "UPDATE entries SET id=id+10;UPDATE entries SET id=12-id",
+        "UPDATE entries SET names=replace(names,'noise','other')",
+        "UPDATE entries SET max=min",
+        "UPDATE entries SET id=id+10",
+        "UPDATE patterns SET id=id+10;UPDATE patterns SET id=12-id",
+        "UPDATE patterns SET shape='7'",
         "UPDATE types SET description=(SELECT max(description)FROM types)",
-        "DELETE FROM entries WHERE name='field'",
+        "DELETE FROM entries",
+        "DELETE FROM patterns WHERE id=1",
         "DELETE FROM slabs",
         "DELETE FROM names",
         "DELETE FROM needs WHERE id=0",
         "DELETE FROM parts WHERE id=1",
         "ATTACH '" JOB "/snapshot-000003.db' AS other;REPLACE INTO slabs SELECT*FROM other.slabs",
         "DROP TABLE ranks;CREATE VIEW ranks AS WITH RECURSIVE n(id)AS(SELECT 1 UNION ALL SELECT id "
-        "FROM n)SELECT id AS rowid,1 first_entry,1 entries,1 length,1 digest FROM n",
-        "DROP TABLE ranks;CREATE TABLE ranks(id INTEGER PRIMARY KEY,entries,length,digest,"
-        "first_entry AS(zeroblob(999999999)));INSERT INTO ranks VALUES(0,1,1,1)",
+        "FROM n)SELECT id AS rowid,1 first_entry,1 entries,1 patterns,1 length,1 digest FROM n",
+        "DROP TABLE ranks;CREATE TABLE ranks(id INTEGER PRIMARY KEY,entries,patterns,length,digest,"
+        "first_entry AS(zeroblob(999999999)));INSERT INTO ranks VALUES(0,1,1,1,1)",
         "PRAGMA user_version=2",
     };
     for (size_t i = 0; i < CKPT__COUNT(edits); i++) {

@@ -134,6 +134,31 @@ static void a_name_is_found_among_many(void **state UNUSED)
     close_session(&s);
 }
 
+static void the_view_lists_every_region_of_every_group(void **state UNUSED)
+{
+    enum { REGIONS = 1000 };
+    job_state *saved = new_state(1, 1);
+    for (int i = 0; i < REGIONS; i++) {
+        double *values = add_array(saved, 0, text("\"\\n\\%d\\", i), 1 + i % 3 * 20U, CKPT_DOUBLE);
+        values[0] = i % 300 ? i * -0.125 : NAN;
+    }
+    add_array(saved, 0, "wide", 17 * MIB, CKPT_BYTE);
+    ADD("tiny", CKPT_DOUBLE, double, 0x1p-1074, 0x1.fffffffffffffp1023);
+    session s = open_session();
+    EXPECT(1, save(&s, saved));
+    assert_string_equal(query(snapshot_path(1), "SELECT count(DISTINCT name),count(DISTINCT start),"
+                                                "sum(min),sum(nans),count(max)FROM regions"),
+                        "1002|1002|-62212.5|4|997\n");
+    assert_string_equal(query(snapshot_path(1), "SELECT name,count,start,min,max FROM regions "
+                                                "WHERE name LIKE '%\\301\\'"),
+                        "\"\\n\\301\\|21|50408|-37.625|0.0\n");
+    assert_string_equal(query(snapshot_path(1), "SELECT start,min=pow(2,-1074),max FROM regions "
+                                                "WHERE name='tiny'"),
+                        "18022400|1|1.79769313486232e+308\n");
+    OK(restore(s.job, 1, saved));
+    close_session(&s);
+}
+
 static void views_agree_with_the_reader(void **state UNUSED)
 {
     session s = open_session();
@@ -166,4 +191,5 @@ static void views_agree_with_the_reader(void **state UNUSED)
 TEST_MAIN(TEST(ranges_are_exact_for_every_number),
           TEST(statistics_are_inherited_only_under_the_same_type),
           TEST(nans_in_structs_are_counted_across_seams), TEST(a_name_is_found_among_many),
-          TEST(views_agree_with_the_reader))
+          TEST(nans_in_structs_are_counted_across_seams),
+          TEST(the_view_lists_every_region_of_every_group), TEST(views_agree_with_the_reader))
