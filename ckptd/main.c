@@ -1,6 +1,7 @@
 /* ckptd: stores the snapshots of one user's jobs on one host. */
 #include <errno.h>
 #include <limits.h>
+#include <malloc.h>
 #include <popt.h>
 #include <stdlib.h>
 
@@ -13,6 +14,7 @@
 enum {
     TICK_MS = 250,
     IDLE_TICKS = 4,
+    HEAP_KEPT = 8 << 20,
     CORES_MAX = 16,       /* more workers than this only wait for the disk */
     BLOCKING_THREADS = 6, /* beside the workers, for commits, heartbeats and the like */
 };
@@ -60,6 +62,10 @@ static int serve(service *s, int socket)
     char threads[16];
     snprintf(threads, sizeof threads, "%u", daemon->cores + BLOCKING_THREADS);
     setenv("UV_THREADPOOL_SIZE", threads, true);
+    /* Each save allocates much the same again, and fresh pages cost more than the work in them. */
+    mallopt(M_MMAP_THRESHOLD, HEAP_KEPT / 2);
+    mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+    mallopt(M_ARENA_MAX, (int)daemon->cores);
     ckpt__host_name(daemon->host);
     if (!(daemon->loop = uv_default_loop()) || !(daemon->ranks = host_new(daemon)))
         return ckpt__no_memory();

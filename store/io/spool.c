@@ -8,7 +8,7 @@
 
 enum {
     PAGE = STORE_LARGE_PAGE,
-    WINDOW_PAGES = 32,
+    WINDOW_PAGES = 64,
     WINDOW = WINDOW_PAGES * PAGE,
     WINDOWS = 4,
     MEMORY = WINDOWS * WINDOW + PAGE, /* the last page serves reads and writes that come late */
@@ -22,7 +22,7 @@ typedef struct {
     store_spool *spool;
     unsigned char *memory;
     uint64_t number;
-    uint32_t filled; /* a bit for each page */
+    uint64_t filled; /* a bit for each page */
     bool sent;
 } window;
 
@@ -132,9 +132,9 @@ static window *window_at(store_spool *spool, uint64_t offset)
     return &spool->windows[offset / WINDOW % WINDOWS];
 }
 
-static uint32_t page_bit(uint64_t offset)
+static uint64_t page_bit(uint64_t offset)
 {
-    return (uint32_t)1 << (offset % WINDOW / PAGE);
+    return (uint64_t)1 << (offset % WINDOW / PAGE);
 }
 
 static int write_late_page(store_spool *spool, const void *page, uint64_t offset)
@@ -161,7 +161,7 @@ int store_spool_write(store_spool *spool, const void *page, uint64_t offset)
         send_window(spool, window_at(spool, offset - 2 * WINDOW));
     memcpy(w->memory + offset % WINDOW, page, PAGE);
     w->filled |= page_bit(offset);
-    if (w->filled == UINT32_MAX)
+    if (w->filled == UINT64_MAX)
         send_window(spool, w);
     return spool->error;
 }
