@@ -176,6 +176,8 @@ static int fetch(ckpt__source *source, const ckpt__extent *extents, size_t count
     fetching f = {.job = job, .extents = extents, .count = count, .sink = sink, .context = context};
     pthread_mutex_lock(&job->lock);
     job->unread.code = CKPT_OK;
+    /* It only copies what the workers give it, so they must not make way for it. */
+    atomic_store(&job->page->activity, CKPT__WAITING);
     int rc = reading_connection(job, &f.connection);
     for (;;) {
         if (rc == CKPT_OK)
@@ -184,6 +186,7 @@ static int fetch(ckpt__source *source, const ckpt__extent *extents, size_t count
             break;
         rc = empty_oldest(&f, rc);
     }
+    atomic_store(&job->page->activity, CKPT__COMPUTING);
     pthread_mutex_unlock(&job->lock);
     return rc;
 }

@@ -200,13 +200,25 @@ int store_db_size(store_db *db, uint64_t *size)
     return store_db_check(db, code);
 }
 
-int store_db_finish(store_db *db, bool sync, uint64_t *size)
+int store_db_complete(store_db *db)
 {
+    if (sqlite3_get_autocommit(db->connection))
+        return CKPT_OK;
     int rc = store_db_end_stream(db);
     if (rc < 0 || (rc = execute(db, "COMMIT")) < 0)
         return rc;
     free(db->tail);
     db->tail = NULL;
+    if (db->channel.spool)
+        store_spool_send(db->channel.spool);
+    return CKPT_OK;
+}
+
+int store_db_finish(store_db *db, bool sync, uint64_t *size)
+{
+    int rc = store_db_complete(db);
+    if (rc < 0)
+        return rc;
     *size = db->channel.size;
     int error = store_channel_flush(&db->channel);
     if (!error && sync && (error = store_disk_sync(db->channel.fd)))

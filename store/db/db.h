@@ -42,6 +42,9 @@ int store_db_create_pack(const store_job *job, const char *name, bool large, sto
 int store_db_write_metadata(store_spares *spares, const store_folder *folder, const char *name,
                             bool create, store_db **db);
 
+/* Ends the writing, and starts what is held back on its way to the disk. */
+int store_db_complete(store_db *db);
+
 /* Completes and closes the file, and gives its size. The caller still frees `db`. */
 int store_db_finish(store_db *db, bool sync, uint64_t *size);
 

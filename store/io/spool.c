@@ -4,6 +4,8 @@
 #include "store/io/queue.h"
 
 #include <errno.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <time.h>
 
 enum {
@@ -51,6 +53,13 @@ static void write_window(store_task *task)
     }
 }
 
+/* There, allocating ahead would fault in pages that are never used. */
+static bool is_in_memory(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
 store_spool *store_spool_new(int fd, store_shelf *shelf)
 {
     store_spool *spool = calloc(1, sizeof *spool);
@@ -61,7 +70,7 @@ store_spool *store_spool_new(int fd, store_shelf *shelf)
     }
     spool->fd = fd;
     spool->shelf = shelf;
-    spool->allocating = fcntl(fd, F_SETFL, O_DIRECT) == 0;
+    spool->allocating = fcntl(fd, F_SETFL, O_DIRECT) == 0 && !is_in_memory(fd);
     spool->spare_page = spool->memory + WINDOWS * WINDOW;
     for (size_t i = 0; i < WINDOWS; i++)
         spool->windows[i] = (window){.task.run = write_window,
@@ -180,11 +189,16 @@ int store_spool_read(store_spool *spool, void *data, size_t bytes, uint64_t offs
     return got == PAGE ? 0 : got < 0 ? (int)got : -EIO;
 }
 
-int store_spool_flush(store_spool *spool, uint64_t size)
+void store_spool_send(store_spool *spool)
 {
     spool->allocating = false;
     for (size_t i = 0; i < WINDOWS; i++)
         send_window(spool, &spool->windows[i]);
+}
+
+int store_spool_flush(store_spool *spool, uint64_t size)
+{
+    store_spool_send(spool);
     for (size_t i = 0; i < WINDOWS; i++)
         store_queue_wait(&spool->queue, &spool->windows[i].task);
     if (spool->error)

@@ -21,6 +21,9 @@ void store_spool_clear_shelf(store_shelf *shelf);
 int store_spool_write(store_spool *spool, const void *page, uint64_t offset);
 int store_spool_read(store_spool *spool, void *data, size_t bytes, uint64_t offset);
 
+/* Starts to write what is held back. No page may follow. */
+void store_spool_send(store_spool *spool);
+
 /* Writes what is left, and gives the file its final size. */
 int store_spool_flush(store_spool *spool, uint64_t size);
 

@@ -99,6 +99,15 @@ bool store_packs_spend_slack(store_packs *packs, size_t bytes)
     return true;
 }
 
+int store_packs_complete(store_packs *packs)
+{
+    int rc = CKPT_OK;
+    for (store_lane *lane = packs->lanes; lane < packs->lanes + STORE_LANES && rc >= 0; lane++)
+        if (lane->db)
+            rc = store_db_complete(lane->db);
+    return rc;
+}
+
 int store_packs_finish(store_packs *packs)
 {
     int rc = CKPT_OK;

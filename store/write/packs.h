@@ -44,6 +44,9 @@ int store_append_pieces(store_db *db, uint64_t pack, const store_piece *pieces, 
 /* Whether the disk is so slow that `bytes` are better compressed thoroughly. */
 bool store_packs_spend_slack(store_packs *packs, size_t bytes);
 
+/* Sets every pack's last pages on their way, so that the disk works while the caller does. */
+int store_packs_complete(store_packs *packs);
+
 /* Syncs each pack, but not their folder. */
 int store_packs_finish(store_packs *packs);
 

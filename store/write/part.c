@@ -196,7 +196,8 @@ static int finish_files(store_writer *writer, const ckpt_buffer *statistics, sto
 {
     store_part_row row = {.statistics = store_bytes_of(statistics)};
     int rc = list_ranks(writer, summary);
-    if (rc < 0 || (rc = begin_file(writer)) < 0 ||
+    if (rc < 0 || (rc = store_packs_complete(&writer->packs)) < 0 ||
+        (rc = begin_file(writer)) < 0 ||
         (rc = store_write_entries(writer, &row.buckets, &summary->nans)) < 0 ||
         (rc = store_packs_finish(&writer->packs)) < 0 || (rc = list_packs(writer, summary)) < 0)
         return rc;
