@@ -41,7 +41,6 @@ typedef struct {
     ckpt_buffer *variables; /* likewise: NAME=VALUE, from a short allow-list */
 } store_info;
 
-int store_info_read(const store_job *job, uint64_t seq, store_info *info);
 void store_info_clear(store_info *info);
 
 enum { STORE_PINNED = 1, STORE_DAMAGED = 2, STORE_SUSPECT = 4 };

@@ -6,8 +6,7 @@
 #include "store/job.h"
 
 typedef struct {
-    uint64_t epoch, save; /* with `part`, unique in the job; only `epoch` is used */
-    uint32_t part;
+    uint64_t epoch;      /* the owner's */
     bool embedded;       /* the owner's own part, which goes inside the snapshot's file */
     uint64_t base;       /* whose chunks may be referenced, or 0; a damaged one is passed over */
     uint64_t newest;     /* where carried entries come from, or 0 */

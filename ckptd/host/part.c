@@ -277,8 +277,6 @@ void parts_on_write(group *g, ckpt__message *message)
     p->opened = true;
     check_step(p, order->step);
     store_save save = {.epoch = order->epoch,
-                       .save = order->save,
-                       .part = order->part,
                        .embedded = order->embedded,
                        .base = order->base,
                        .newest = order->newest};

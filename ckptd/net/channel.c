@@ -121,7 +121,8 @@ void channel_send(channel *c, const ckpt__message *message)
 {
     if (!c || c->trouble)
         return;
-    frame *f = channel_backlog(c) < BACKLOG_MAX ? make_frame(message) : NULL;
+    frame *f =
+        uv_stream_get_write_queue_size(&c->stream) < BACKLOG_MAX ? make_frame(message) : NULL;
     if (!f) {
         c->trouble = "a message could not be queued";
         alarm_within(c->alarm, 0);
@@ -363,7 +364,8 @@ void channel_close(channel *c)
         return;
     channel_mute(c);
     c->closing = true;
-    if (channel_backlog(c) > 0 && uv_shutdown(&c->shutdown, &c->stream, on_shut_down) == 0)
+    if (uv_stream_get_write_queue_size(&c->stream) > 0 &&
+        uv_shutdown(&c->shutdown, &c->stream, on_shut_down) == 0)
         alarm_within(c->alarm, FIRST_PATIENCE);
     else
         discard(c);
@@ -379,11 +381,6 @@ void channel_drain(channel *c)
 void channel_set_patience(channel *c, double seconds)
 {
     c->patience = seconds;
-}
-
-size_t channel_backlog(const channel *c)
-{
-    return uv_stream_get_write_queue_size(&c->stream);
 }
 
 bool channel_is_tcp(const channel *c)

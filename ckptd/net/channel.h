@@ -43,7 +43,6 @@ void channel_mute(channel *c);
 /* A TCP channel that hears nothing for so long is closed. Both ends send a PING each second. */
 void channel_set_patience(channel *c, double seconds);
 
-size_t channel_backlog(const channel *c); /* bytes not yet sent */
 bool channel_is_tcp(const channel *c);
 int channel_peer_pid(const channel *c);
 

@@ -92,9 +92,8 @@ typedef struct save {
 
 typedef struct {
     TAILQ_HEAD(, save) queue; /* by key; only the first is ever open */
-    uint64_t opened_count;
-    ckpt__key latest;       /* to have been opened */
-    ckpt__key lost_through; /* captured before a host was lost */
+    ckpt__key latest;         /* to have been opened */
+    ckpt__key lost_through;   /* captured before a host was lost */
     ckpt__key made_up_through;
     ckpt__failure failure;  /* of `latest` */
     ckpt__joined committed; /* this launch's newest snapshot */
@@ -176,7 +175,6 @@ void tenure_clear(owner *o);
 
 /* Whether a run is under way that a second one must not disturb. */
 bool owner_is_live(const owner *o);
-int tenure_refuse_second_run(const owner *o, const char *description);
 
 /* ---- members.c: which ranks are here ---- */
 

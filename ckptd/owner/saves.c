@@ -137,7 +137,6 @@ static void open_save(owner *o, save *s)
         .key = s->key,
         .step = s->step,
         .epoch = store_owner_epoch(o->tenure.store),
-        .save = ++all->opened_count,
         .base = store_choose_base(o->tenure.store, retention_keeps_two(o->retention)),
         .newest = all->carried_from,
     };
@@ -145,7 +144,7 @@ static void open_save(owner *o, save *s)
     TAILQ_FOREACH(p, &o->peers, link) {
         if (!(p->part_due = p->member))
             continue;
-        order.part = (uint32_t)s->parts_due++;
+        s->parts_due++;
         order.embedded = p == o->seats[0].member;
         p->pulse.written = 0;
         channel_send(p->channel, CKPT__MESSAGE(WRITE, .write = order));

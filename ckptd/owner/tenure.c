@@ -31,7 +31,7 @@ static const char *describe(const owner *o, char *text, size_t size)
     return text;
 }
 
-int tenure_refuse_second_run(const owner *o, const char *description)
+static int refuse_second_run(const owner *o, const char *description)
 {
     if (!*description)
         return ckpt__fail(CKPT_EBUSY, "%s is still held by a run that is ending, or by a command",
@@ -49,7 +49,7 @@ int owner_worth_waiting_for(const owner *o, double waited, double timeout)
     bool only_saving = o->seats && o->seated[SEAT_PRESENT] == 0;
     if (only_saving || waited < (owner_is_live(o) ? GRACE_SECONDS : timeout))
         return CKPT_OK;
-    return tenure_refuse_second_run(o, describe(o, text, sizeof text));
+    return refuse_second_run(o, describe(o, text, sizeof text));
 }
 
 /* The session shows once the launch has loaded its state, which tells ckpt-restart a crash from a
@@ -108,7 +108,7 @@ static int judge_holder(owner *o, double now)
     t->may_take = now - t->moved_at > ckptd_patience(o->join->timeout);
     t->due = now + LOOK_SECONDS;
     if (alive && waited > (*t->holder.description ? GRACE_SECONDS : o->join->timeout))
-        return tenure_refuse_second_run(o, t->holder.description);
+        return refuse_second_run(o, t->holder.description);
     return CKPT_OK;
 }
 

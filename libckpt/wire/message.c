@@ -44,8 +44,8 @@ FIELDS(reading, F(read.seq), F(read.offset), F(read.rank), F(read.bytes), F(read
 FIELDS(slab, F(slab.index), F(slab.offset), F(slab.code), F(slab.text));
 FIELDS(publish, F(publish.target), F(publish.hold), F(publish.rules));
 FIELDS(capture, KEY(capture.key), F(capture.step), F(capture.flags), F(capture.label));
-FIELDS(writing, KEY(write.key), F(write.step), F(write.epoch), F(write.save), F(write.base),
-       F(write.newest), F(write.part), F(write.embedded));
+FIELDS(writing, KEY(write.key), F(write.step), F(write.epoch), F(write.base),
+       F(write.newest), F(write.embedded));
 FIELDS(written, KEY(written.key), F(written.code), F(written.text), F(written.stall),
        F(written.label), F(written.pinned), F(written.part));
 FIELDS(saved, KEY(saved.key), F(saved.code), F(saved.text), F(saved.seq), F(saved.cancelled),

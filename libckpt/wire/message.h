@@ -180,8 +180,7 @@ typedef struct {
 typedef struct {
     ckpt__key key;
     int64_t step;
-    uint64_t epoch, save, base, newest;
-    uint32_t part;
+    uint64_t epoch, base, newest;
     bool embedded;
 } ckpt__write;
 

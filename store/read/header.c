@@ -88,17 +88,6 @@ int store_header_open_seq(const store_job *job, uint64_t seq, store_db **db, sto
     return store_header_open(&job->folder, name, seq, db, header);
 }
 
-int store_info_read(const store_job *job, uint64_t seq, store_info *info)
-{
-    store_db *db;
-    store_header header;
-    int rc = store_header_open_seq(job, seq, &db, &header);
-    *info = header.info;
-    free(header.once);
-    store_db_free(db);
-    return rc;
-}
-
 static int read_need(store_db *db, uint64_t index, store_file *file)
 {
     store_needs_row row;

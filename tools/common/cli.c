@@ -62,14 +62,6 @@ int cli_count(const cli *line, const char *name, uint64_t *count)
     return CKPT_OK;
 }
 
-int cli_duration(const cli *line, const char *name, double *seconds)
-{
-    const char *text = cli_value(line, name);
-    if (text && ckpt__parse_duration(text, seconds) < 0)
-        return ckpt__context(CKPT_EINVAL, "--%s", name);
-    return CKPT_OK;
-}
-
 static void say(const cli *line, const char *format, va_list arguments)
 {
     char text[2 * CKPT__ERROR_MAX];

@@ -49,9 +49,8 @@ int cli_main(const cli_command *command, int argc, char **argv);
 const char *cli_value(const cli *line, const char *name);
 bool cli_flag(const cli *line, const char *name);
 
-/* Each leaves its result alone if the option was not given. */
+/* Leaves the count alone if the option was not given. */
 int cli_count(const cli *line, const char *name, uint64_t *count);
-int cli_duration(const cli *line, const char *name, double *seconds);
 
 /* Prints "NAME: text" on stderr, safe for a terminal. Arguments may be ckpt_error(). */
 void cli_say(const cli *line, const char *format, ...) CKPT__PRINTF(2);

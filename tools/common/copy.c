@@ -124,7 +124,6 @@ static int copy_as_owner(copying *self, const store_job *job, uint64_t *seq)
             "the job %s has snapshots already; give another name, or run 'ckpt rm --all %s' first",
             self->order->job, self->order->job);
     store_save save = {.epoch = store_owner_epoch(self->owner),
-                       .save = 1,
                        .embedded = true,
                        .self_contained = self->order->self_contained};
     int rc = store_begin_run(self->owner, 0, "");

@@ -138,12 +138,3 @@ int target_snapshot(target *aim, const store_snapshot **snapshot)
         aim->name, aim->seq, aim->seq < newest ? "has been removed" : "does not exist", aim->name,
         newest, aim->name);
 }
-
-int target_reader(target *aim, store_reader **reader)
-{
-    const store_snapshot *snapshot;
-    int rc = aim->seq ? store_reader_open(aim->job, aim->seq, reader) : CKPT_ENOENT;
-    if (rc != CKPT_ENOENT || (rc = target_snapshot(aim, &snapshot)) < 0)
-        return rc;
-    return store_reader_open(aim->job, aim->seq, reader);
-}

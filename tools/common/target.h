@@ -27,9 +27,6 @@ void target_forget_catalog(target *aim);
 /* The snapshot that was named, or the newest, whose number then becomes aim->seq. */
 int target_snapshot(target *aim, const store_snapshot **snapshot);
 
-/* A reader of that snapshot. Close it before the target. */
-int target_reader(target *aim, store_reader **reader);
-
 /* The jobs of a store, sorted and ending in NULL, for words_free. */
 int target_list_jobs(const char *store, char ***names);
 
