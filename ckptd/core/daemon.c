@@ -4,20 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/clock.h"
+
 double ckptd_now(ckptd *daemon)
 {
     /* The daemon looks at the clock several times a second, so a longer gap was a suspension. */
-    double real = (double)uv_hrtime() * 1e-9;
+    double real = ckpt__now();
     daemon->clock += fmin(real - daemon->clock_read_at, 1);
     daemon->clock_read_at = real;
     return daemon->clock;
-}
-
-double ckptd_wall_time(void)
-{
-    uv_timeval64_t time;
-    uv_gettimeofday(&time);
-    return (double)time.tv_sec + time.tv_usec * 1e-6;
 }
 
 double ckptd_patience(double timeout)

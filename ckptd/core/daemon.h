@@ -24,7 +24,6 @@ typedef struct ckptd {
 
 /* Seconds that the daemon has been awake. A suspended daemon's time limits do not run out. */
 double ckptd_now(ckptd *daemon);
-double ckptd_wall_time(void);
 
 /* How long a silent host or owner is waited for, given CKPT_TIMEOUT. */
 double ckptd_patience(double timeout);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ckptd/registry/dump.h"
+#include "libckpt/data/clock.h"
 
 owner *owner_find(ckptd *daemon, const char *job)
 {
@@ -27,7 +28,7 @@ void owner_wake_at(owner *o, double time)
 
 trigger_clock owner_clock(owner *o)
 {
-    return (trigger_clock){ckptd_now(o->daemon), ckptd_wall_time()};
+    return (trigger_clock){ckptd_now(o->daemon), ckpt__unix_time()};
 }
 
 void owner_broadcast(owner *o, const ckpt__message *message)

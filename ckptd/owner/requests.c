@@ -6,6 +6,7 @@
 
 #include "ckptd/owner/internal.h"
 #include "libckpt/data/buffer.h"
+#include "libckpt/data/clock.h"
 
 static void answer_waiting(owner *o, peer_wait waits, int rc, uint64_t seq)
 {
@@ -63,7 +64,7 @@ void requests_on_pulse(peer *p, ckpt__message *message)
         return;
     ckpt__pulse pulse = requests_pulse(o);
     triggers_observe(o->triggers, owner_clock(o), pulse.steps, pulse.bytes);
-    record_steps(&o->record, ckptd_now(o->daemon), ckptd_wall_time(), pulse.steps);
+    record_steps(&o->record, ckptd_now(o->daemon), ckpt__unix_time(), pulse.steps);
     if (saves_has_round(o))
         requests_report_progress(o);
 }

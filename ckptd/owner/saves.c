@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "ckptd/owner/internal.h"
+#include "libckpt/data/clock.h"
 
 /* A spoiled round claims no save, unless it was already committing: a rank that has lost its ckptd
  * may reach the target by a rule alone, and not wait there. */
@@ -113,7 +114,7 @@ void saves_on_capture(peer *p, ckpt__message *message)
                 .step = capture->step,
                 .flags = capture->flags,
                 .started = ckptd_now(o->daemon),
-                .time = ckptd_wall_time()};
+                .time = ckpt__unix_time()};
     if (later)
         TAILQ_INSERT_BEFORE(later, s, link);
     else

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ckptd/registry/subscriptions.h"
+#include "libckpt/data/clock.h"
 #include "libckpt/data/units.h"
 #include "store/event_log.h"
 
@@ -118,7 +119,7 @@ static json_t *describe(events *all, const event *e)
 {
     return DESCRIBE({"source", describe_text(all->source)},
                     {"number", describe_count(++all->number)},
-                    {"time", describe_real(ckptd_wall_time())}, {"job", describe_text(all->job)},
+                    {"time", describe_real(ckpt__unix_time())}, {"job", describe_text(all->job)},
                     {"event", describe_text(e->kind)}, {"host", describe_text(all->daemon->host)},
                     {"seq", describe_integer(e->seq, (int64_t)e->seq)},
                     {"step", describe_integer(has_step(e), e->step)},

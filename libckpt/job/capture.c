@@ -1,15 +1,8 @@
 /* Copies the state into slabs for ckptd, and follows each capture until it is durable or lost. */
 #include <inttypes.h>
-#include <time.h>
 
+#include "libckpt/data/clock.h"
 #include "libckpt/job/job.h"
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* A cancelled save is an error only if the program itself asked for it. */
 static void settle(ckpt_job *job, ckpt__pending *capture, const ckpt__saved *saved)
@@ -146,14 +139,16 @@ static int send_capture(ckpt_job *job, const ckpt__capture *capture, ckpt__layou
     }
     if (rc != CKPT_OK && ckpt__job_standing(job, connection) == CKPT_OK)
         ckpt__failure_set(failure, rc, ckpt_error());
-    ckpt__written done = {
-        .key = capture->key, .code = failure->code, .text = failure->text, .stall = now() - start};
+    ckpt__written done = {.key = capture->key,
+                          .code = failure->code,
+                          .text = failure->text,
+                          .stall = ckpt__now() - start};
     return ckpt__job_send(job, connection, CKPT__MESSAGE(CAPTURED, .written = done));
 }
 
 static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *failure)
 {
-    double start = now();
+    double start = ckpt__now();
     ckpt__layout *layout = NULL;
     atomic_store(&job->guard->calm, false);
     pthread_mutex_unlock(&job->lock);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/data/proc.h"
 #include "libckpt/data/units.h"
 
 enum { ID_PARTS = 3, MOST_ANCESTORS = 64 };
@@ -110,21 +111,14 @@ static void close_strings(proc_strings *strings)
 
 static pid_t parent_of(pid_t pid)
 {
-    proc_strings stat = open_strings(pid, "stat");
-    const char *line = next_string(&stat);
-    const char *after_name = line ? strrchr(line, ')') : NULL; /* ") S 1234 ..." */
-    long parent = after_name && strlen(after_name) > 4 ? strtol(after_name + 4, NULL, 10) : 0;
-    close_strings(&stat);
-    return (pid_t)parent;
+    ckpt__proc process;
+    return ckpt__proc_read(pid, &process) ? process.parent : 0;
 }
 
 static bool is_named(pid_t pid, const char *prefix)
 {
-    proc_strings comm = open_strings(pid, "comm");
-    const char *name = next_string(&comm);
-    bool named = name && strncmp(name, prefix, strlen(prefix)) == 0;
-    close_strings(&comm);
-    return named;
+    ckpt__proc process;
+    return ckpt__proc_read(pid, &process) && strncmp(process.command, prefix, strlen(prefix)) == 0;
 }
 
 static bool shares_variable(pid_t pid, const char *name)

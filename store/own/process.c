@@ -1,5 +1,6 @@
 #include "store/own/process.h"
 
+#include "libckpt/data/proc.h"
 #include "store/io/basics.h"
 
 #include <errno.h>
@@ -10,9 +11,6 @@
 #include <unistd.h>
 
 enum { LINE = 1024 };
-
-/* Fields of /proc/PID/stat, as proc(5) counts them. */
-enum { STATE_FIELD = 3, THREADS_FIELD = 20, START_FIELD = 22 };
 
 /* "" if it cannot be read. */
 static char *read_text(const char *path, char text[LINE])
@@ -39,33 +37,25 @@ static bool proc_is_ours(void)
            strtol(target, NULL, 10) == getpid();
 }
 
-/* A process whose first thread has ended looks like a zombie while the others run. */
-static bool examine(int64_t pid, uint64_t *start, bool *zombie)
+static bool examine(int64_t pid, ckpt__proc *found)
 {
-    char path[64], text[LINE];
-    snprintf(path, sizeof path, "/proc/%lld/stat", (long long)pid);
-    const char *at = proc_is_ours() ? strrchr(read_text(path, text), ')') : NULL;
-    for (int field = STATE_FIELD; at && (at = strchr(at + 1, ' ')); field++) {
-        if (field == STATE_FIELD)
-            *zombie = at[1] == 'Z' || at[1] == 'X';
-        if (field == THREADS_FIELD && strtol(at, NULL, 10) > 1)
-            *zombie = false;
-        if (field == START_FIELD) {
-            *start = strtoull(at, NULL, 10);
-            return true;
-        }
-    }
-    return false;
+    return proc_is_ours() && ckpt__proc_read((int)pid, found);
+}
+
+/* A process whose first thread has ended looks like a zombie while the others run. */
+static bool is_zombie(const ckpt__proc *found)
+{
+    return (found->state == 'Z' || found->state == 'X') && found->threads <= 1;
 }
 
 int store_process_self(store_process *process)
 {
     char host[HOST_NAME_MAX + 1] = "", text[LINE];
-    bool zombie;
+    ckpt__proc found;
     *process = (store_process){.pid = getpid(),
                                .pid_space = inode_of("/proc/self/ns/pid"),
                                .time_space = inode_of("/proc/self/ns/time")};
-    examine(process->pid, &process->start, &zombie);
+    process->start = examine(process->pid, &found) ? found.start_ticks : 0;
     gethostname(host, sizeof host - 1);
     if (store_copy_text(host, &process->host) >= 0 &&
         store_copy_text(read_text("/etc/machine-id", text), &process->machine) >= 0 &&
@@ -92,16 +82,15 @@ static store_fate fate_in_our_namespace(const store_process *process, const stor
 {
     if (kill((pid_t)process->pid, 0) < 0 && errno == ESRCH)
         return STORE_GONE;
-    uint64_t start;
-    bool zombie = false;
-    if (!examine(process->pid, &start, &zombie))
+    ckpt__proc found;
+    if (!examine(process->pid, &found))
         return STORE_UNKNOWN;
-    if (zombie)
+    if (is_zombie(&found))
         return STORE_GONE;
     /* A start time reads differently from within another time namespace. */
     if (!process->start || process->time_space != observer->time_space)
         return STORE_UNKNOWN;
-    return start == process->start ? STORE_ALIVE : STORE_GONE;
+    return found.start_ticks == process->start ? STORE_ALIVE : STORE_GONE;
 }
 
 store_fate store_process_fate(const store_process *process, const store_process *observer)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libckpt/data/clock.h"
 #include "libckpt/data/units.h"
 #include "store/event_log.h"
 #include "store/job.h"
@@ -119,7 +120,7 @@ int feed_read_logs(feed *events, bool skip)
     events->skipping = skip;
     int rc = events->job ? read_log(events, events->job) : read_every_log(events);
     events->skipping = false;
-    events->next_reading = cli_now() + READING_PERIOD;
+    events->next_reading = ckpt__now() + READING_PERIOD;
     return rc;
 }
 
@@ -172,7 +173,7 @@ static int receive(feed *events)
 
 int feed_follow(feed *events)
 {
-    double wait = events->next_reading - cli_now();
+    double wait = events->next_reading - ckpt__now();
     if (wait <= 0) {
         /* If that fails, the logs still serve, and the next reading tries again. */
         if (!events->link)

@@ -100,13 +100,6 @@ char *cli_sibling(const char *name)
     return path;
 }
 
-double cli_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 void cli_sleep(double seconds)
 {
     time_t whole = (time_t)seconds;

@@ -61,8 +61,7 @@ int cli_misuse(const cli *line, const char *format, ...) CKPT__PRINTF(2);
 /* The path of a program beside this one, to be freed; or NULL, with errno set. */
 char *cli_sibling(const char *name);
 
-/* Monotonic seconds, and a sleep that a signal's handler may cut short. */
-double cli_now(void);
+/* A signal's handler may cut it short. */
 void cli_sleep(double seconds);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "libckpt/data/buffer.h"
+#include "libckpt/data/clock.h"
 #include "reader/snapshot.h"
 #include "store/writer.h"
 #include "tools/common/cli.h"
@@ -29,8 +30,8 @@ typedef struct {
 
 static int tick(copying *self)
 {
-    if (cli_now() >= self->next_beat) {
-        self->next_beat = cli_now() + 1;
+    if (ckpt__now() >= self->next_beat) {
+        self->next_beat = ckpt__now() + 1;
         int rc = store_owner_beat(self->owner, NULL);
         if (rc < 0)
             return rc;

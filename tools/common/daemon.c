@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "libckpt/data/clock.h"
 #include "store/owner.h"
 #include "tools/common/cli.h"
 
@@ -36,7 +37,7 @@ void daemon_detach(ckpt__link *link, const char *store, const char *job)
     ckpt__link_close(link);
     store_job *folder;
     if (store_job_open(store, job, false, &folder) == CKPT_OK) {
-        for (double end = cli_now() + patience; cli_now() < end && is_held_for_tool(folder);)
+        for (double end = ckpt__now() + patience; ckpt__now() < end && is_held_for_tool(folder);)
             cli_sleep(0.002);
         store_job_close(folder);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/clock.h"
 #include "libckpt/data/units.h"
 #include "store/owner.h"
 #include "tools/common/cli.h"
@@ -37,7 +38,7 @@ static void show_stage(request_view *view, const char *stage)
     progress_clear(&view->meter);
     if (cli_flag(view->line, "status"))
         cli_say(view->line, "%s [%6s] %s", view->job,
-                ckpt__format_duration(cli_now() - view->meter.start, elapsed), stage);
+                ckpt__format_duration(ckpt__now() - view->meter.start, elapsed), stage);
 }
 
 static void note_progress(request_view *view, const ckpt__progress *news)
@@ -130,11 +131,11 @@ static bool lost_its_daemon(const target *aim)
 /* A job whose ckptd has just died is about to start another. */
 static int attach(const target *aim, ckpt__link **link)
 {
-    double end = cli_now() + TIME_TO_REJOIN;
+    double end = ckpt__now() + TIME_TO_REJOIN;
     bool awaited;
     int rc;
     do {
-        awaited = cli_now() < end && lost_its_daemon(aim);
+        awaited = ckpt__now() < end && lost_its_daemon(aim);
         if (awaited)
             cli_sleep(0.01);
         rc = daemon_attach(aim->store, aim->name, false, link);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/clock.h"
 #include "libckpt/wire/launcher.h"
 #include "tools/common/daemon.h"
 #include "tools/restart/environment.h"
@@ -58,12 +59,12 @@ static void enter(launch *self, phase next)
         self->link = NULL;
     }
     self->phase = next;
-    self->since = cli_now();
+    self->since = ckpt__now();
 }
 
 static bool has_lasted(const launch *self, double seconds)
 {
-    return cli_now() - self->since >= seconds;
+    return ckpt__now() - self->since >= seconds;
 }
 
 /* Whether the job's latest owner served this launch, and not another that has the name. */
@@ -181,7 +182,7 @@ static bool has_stopped_but_is_open(launch *self)
 
 static void advance(launch *self)
 {
-    bool outlived = self->ended_at > 0 && cli_now() - self->ended_at > TIME_TO_RELEASE &&
+    bool outlived = self->ended_at > 0 && ckpt__now() - self->ended_at > TIME_TO_RELEASE &&
                     *self->seen.holder.description;
     bool overdue = self->phase == TERMINATED && has_lasted(self, TIME_TO_DIE);
     if (overdue || (self->heard->interrupts > 1 && self->phase != KILLED))
@@ -203,9 +204,9 @@ static bool owner_is_silent(launch *self)
     const store_holder *holder = &self->seen.holder;
     if (holder->local || holder->beat != self->beat || self->beat_at == 0) {
         self->beat = holder->beat;
-        self->beat_at = cli_now();
+        self->beat_at = ckpt__now();
     }
-    return cli_now() - self->beat_at > LONGEST_SILENCE;
+    return ckpt__now() - self->beat_at > LONGEST_SILENCE;
 }
 
 static bool is_over(launch *self)
@@ -213,10 +214,10 @@ static bool is_over(launch *self)
     if (!self->process.ended)
         return false;
     if (self->ended_at == 0)
-        self->ended_at = cli_now();
+        self->ended_at = ckpt__now();
     if (!holds_job(self) || owner_is_silent(self))
         return true;
-    if (cli_now() - self->ended_at < LONGEST_RELEASE && self->heard->interrupts <= 2)
+    if (ckpt__now() - self->ended_at < LONGEST_RELEASE && self->heard->interrupts <= 2)
         return false;
     cli_say(self->work->line, "%s is still held by ckptd %" PRId64 " on %s; not waiting longer",
             self->work->job, self->seen.holder.pid, self->seen.holder.host);
@@ -269,7 +270,7 @@ static int write_report(const launch *self, survey *seen, launch_report *report)
 int launch_run(const plan *work, signals *heard, int output, survey *seen, launch_report *report)
 {
     launch self = {.work = work, .heard = heard, .epoch_before = seen->holder.epoch};
-    double start = cli_now();
+    double start = ckpt__now();
     int rc = plan_export(work);
     if (rc < 0 || (rc = environment_forward()) < 0)
         return rc;

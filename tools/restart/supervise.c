@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libckpt/data/clock.h"
 #include "libckpt/data/units.h"
 #include "libckpt/wire/launcher.h"
 #include "tools/common/text.h"
@@ -66,9 +67,9 @@ static void pause_before_retry(supervisor *self)
     cli_say(self->work->line, "%s failed with status %d; retry %" PRIu64 " of %" PRIu64 " in %s",
             self->work->job, self->report.status, ++self->retried, self->retries,
             ckpt__format_duration(self->pause, text));
-    double end = cli_now() + self->pause;
+    double end = ckpt__now() + self->pause;
     double left;
-    while (!self->heard.stop && (left = end - cli_now()) > 0)
+    while (!self->heard.stop && (left = end - ckpt__now()) > 0)
         signals_wait(&self->heard, NULL, -1, left);
     self->pause = 2 * self->pause < LONGEST_PAUSE ? 2 * self->pause : LONGEST_PAUSE;
     if (self->heard.stop)
