@@ -3,18 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/error.h"
 
 static int add_leaf(void *context, const ckpt__leaf *leaf)
 {
     ckpt__leaf_list *list = context;
-    if (list->count == list->capacity) {
-        ckpt__leaf *grown = reallocarray(list->leaves, 2 * list->capacity + 1, sizeof *grown);
-        if (!grown)
-            return ckpt__no_memory();
-        list->leaves = grown;
-        list->capacity = 2 * list->capacity + 1;
-    }
+    if (ckpt__grow(&list->leaves, list->count, sizeof *list->leaves) < 0)
+        return CKPT_ENOMEM;
     ckpt__leaf *copy = &list->leaves[list->count++];
     *copy = *leaf;
     return (copy->name = strdup(leaf->name)) ? CKPT_OK : ckpt__no_memory();

@@ -6,7 +6,7 @@
 
 typedef struct {
     ckpt__leaf *leaves; /* sorted by name, so alike for structs that differ only in order */
-    size_t count, capacity;
+    size_t count;
 } ckpt__leaf_list;
 
 /* Clear the list, after an error too. */

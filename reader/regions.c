@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/array.h"
 #include "reader/snapshot.h"
 #include "reader/words.h"
 
 typedef struct {
     char **names; /* always ends in NULL */
-    size_t count, capacity;
+    size_t count;
     void *seen; /* a search tree of the same strings */
 } name_list;
 
@@ -26,15 +27,9 @@ static int add_name(name_list *list, const char *name)
 {
     if (tfind(name, &list->seen, by_text))
         return CKPT_OK;
-    if (list->count + 1 == list->capacity) {
-        char **grown = reallocarray(list->names, 2 * list->capacity, sizeof *grown);
-        if (!grown)
-            return ckpt__no_memory();
-        list->names = grown;
-        list->capacity *= 2;
-    }
+    if (ckpt__grow(&list->names, list->count + 1, sizeof *list->names) < 0)
+        return CKPT_ENOMEM;
     char *copy = list->names[list->count++] = strdup(name);
-    list->names[list->count] = NULL;
     return copy && tsearch(copy, &list->seen, by_text) ? CKPT_OK : ckpt__no_memory();
 }
 
@@ -56,8 +51,10 @@ int ckpt_snapshot_regions(ckpt_snapshot *snapshot, int rank, char ***names)
         return ckpt__null_argument();
     bool all = rank == CKPT_ALL_RANKS;
     uint32_t end = all ? store_reader_info(snapshot->reader)->ranks : (uint32_t)rank + 1;
-    name_list list = {.names = calloc(1, sizeof(char *)), .capacity = 1};
-    int rc = list.names ? ckpt__check_rank(snapshot, rank) : ckpt__no_memory();
+    name_list list = {0};
+    int rc = ckpt__grow(&list.names, 0, sizeof *list.names);
+    if (rc == CKPT_OK)
+        rc = ckpt__check_rank(snapshot, rank);
     for (uint32_t i = all ? 0 : (uint32_t)rank; rc == CKPT_OK && i < end; i++)
         rc = add_rank(&list, snapshot->reader, i);
     tdestroy(list.seen, keep);

@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "libckpt/data/array.h"
+
 /* Unrolling stops here, which keeps a plan within a fixed multiple of its type's arguments. */
 enum { UNROLL_RUNS = 16, UNROLL_BLOCKS = 256 };
 
 /* The parts of a plan that is being built. */
 typedef struct {
     ckpt__plan *parts;
-    size_t count, capacity;
+    size_t count;
 } part_list;
 
 static ckpt__plan run_at(ptrdiff_t offset, size_t size)
@@ -60,14 +62,8 @@ static int add_part(part_list *list, ckpt__plan part)
         last->size += part.size;
         return CKPT_OK;
     }
-    if (list->count == list->capacity) {
-        size_t capacity = 2 * list->capacity + 4;
-        ckpt__plan *parts = reallocarray(list->parts, capacity, sizeof *parts);
-        if (!parts)
-            return ckpt__no_memory();
-        list->parts = parts;
-        list->capacity = capacity;
-    }
+    if (ckpt__grow(&list->parts, list->count, sizeof *list->parts) < 0)
+        return CKPT_ENOMEM;
     list->parts[list->count++] = part;
     return CKPT_OK;
 }

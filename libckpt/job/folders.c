@@ -1,49 +1,32 @@
 #include "libckpt/job/folders.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/state/file.h"
 
-static int sync_parent(char *path)
-{
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    int folder = open(*path ? path : "/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    *slash = '/';
-    int result = folder < 0 ? -1 : fsync(folder), error = errno;
-    if (folder >= 0)
-        close(folder);
-    errno = error;
-    return result;
-}
-
-/* Sets errno. */
 static int make_folders(char *path)
 {
     struct stat status;
-    if (stat(path, &status) == 0) {
-        errno = ENOTDIR;
-        return S_ISDIR(status.st_mode) ? 0 : -1;
-    }
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) ? CKPT_OK : ckpt__fail(CKPT_EIO, "%s", strerror(ENOTDIR));
     if (errno != ENOENT)
-        return -1;
+        return ckpt__fail(CKPT_EIO, "%m");
     char *slash = strrchr(path, '/');
     *slash = '\0';
-    int result = *path ? make_folders(path) : 0;
+    int rc = *path ? make_folders(path) : CKPT_OK;
     *slash = '/';
-    if (result != 0 || (mkdir(path, 0700) != 0 && errno != EEXIST))
-        return -1;
-    return sync_parent(path);
+    if (rc == CKPT_OK && mkdir(path, 0700) != 0 && errno != EEXIST)
+        return ckpt__fail(CKPT_EIO, "%m");
+    return rc < 0 ? rc : ckpt__sync_folder_of(path);
 }
 
 int ckpt__make_store(char *path)
 {
-    if (make_folders(path) == 0)
+    if (make_folders(path) == CKPT_OK)
         return CKPT_OK;
-    return ckpt__fail(CKPT_EIO, "cannot use %s as the store: %m; choose another with CKPT_STORE",
-                      path);
+    return ckpt__fail(CKPT_EIO, "cannot use %s as the store: %s; choose another with CKPT_STORE",
+                      path, ckpt_error());
 }

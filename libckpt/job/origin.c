@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/buffer.h"
 #include "libckpt/job/job.h"
 
@@ -27,16 +28,10 @@ static void word_list_clear(word_list *list)
 
 static int read_words(FILE *file, word_list *list)
 {
-    for (size_t room = 0;; list->count++) {
-        if (list->count == room) {
-            room = 2 * room + 8;
-            char **words = realloc(list->words, room * sizeof *words);
-            if (!words)
-                return ckpt__no_memory();
-            list->words = words;
-        }
+    for (;; list->count++) {
+        if (ckpt__grow(&list->words, list->count, sizeof *list->words) < 0)
+            return CKPT_ENOMEM;
         char **word = &list->words[list->count];
-        *word = NULL;
         if (getdelim(word, &(size_t){0}, '\0', file) < 0) {
             free(*word);
             return feof(file) ? CKPT_OK : ckpt__no_memory();

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/error.h"
 
 typedef struct {
@@ -18,13 +19,8 @@ static int add_column(column_list *list, const char *name, uint64_t offset, ckpt
             CKPT_ELIMIT,
             "an element would take more than %d columns; name one field, as in REGION.FIELD",
             COLUMNS_MAX);
-    if (list->count == list->capacity) {
-        column *grown = reallocarray(list->columns, 2 * list->capacity + 8, sizeof *grown);
-        if (!grown)
-            return ckpt__no_memory();
-        list->columns = grown;
-        list->capacity = 2 * list->capacity + 8;
-    }
+    if (ckpt__grow(&list->columns, list->count, sizeof *list->columns) < 0)
+        return CKPT_ENOMEM;
     char *copy = strdup(name);
     list->columns[list->count++] = (column){copy, offset, form};
     return copy ? CKPT_OK : ckpt__no_memory();

@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     column *columns;
-    size_t count, capacity;
+    size_t count;
 } column_list;
 
 /* Clear the list, after an error too. */

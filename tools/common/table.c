@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/units.h"
 #include "tools/common/text.h"
 #include "tools/common/words.h"
@@ -26,22 +27,10 @@ table table_new(const char *headings)
     return rows;
 }
 
-static bool make_room(table *rows)
-{
-    if (rows->count < rows->capacity)
-        return true;
-    size_t capacity = 2 * rows->capacity + TABLE_COLUMNS_MAX;
-    char **cells = reallocarray(rows->cells, capacity, sizeof *cells);
-    if (!cells)
-        return false;
-    rows->cells = cells;
-    rows->capacity = capacity;
-    return true;
-}
-
 static void add_cell(table *rows, const char *format, va_list arguments)
 {
-    if (make_room(rows) && vasprintf(&rows->cells[rows->count], format, arguments) >= 0)
+    if (ckpt__grow(&rows->cells, rows->count, sizeof *rows->cells) == CKPT_OK &&
+        vasprintf(&rows->cells[rows->count], format, arguments) >= 0)
         rows->count++;
     else
         rows->failed = true;

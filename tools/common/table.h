@@ -11,7 +11,7 @@ typedef struct {
     bool right[TABLE_COLUMNS_MAX];
     bool headed;
     char **cells;
-    size_t count, capacity;
+    size_t count;
     bool failed; /* for lack of memory, which table_print reports */
 } table;
 
