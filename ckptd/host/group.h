@@ -130,7 +130,7 @@ void reading_rest(group *g);
 void crew_add(group *g, chore *c);
 void crew_dispatch(host *h);
 
-/* ---- registry/host_usage.c ---- */
+/* ---- usage.c ---- */
 
 void usage_on_question(group *g, ckpt__message *message);
 

@@ -237,7 +237,7 @@ void upkeep_on_manage(peer *p, ckpt__message *message);
 void upkeep_advance(owner *o);
 bool upkeep_at_rest(const owner *o);
 
-/* ---- registry/owner_status.c and owner_view.c: what tools ask about the launch ---- */
+/* ---- status.c and view.c: what tools ask about the launch ---- */
 
 void status_on_question(peer *p, ckpt__message *message);
 void status_on_usage(peer *p, ckpt__message *message);
