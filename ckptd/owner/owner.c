@@ -41,7 +41,7 @@ void owner_broadcast(owner *o, const ckpt__message *message)
 
 void owner_emit(owner *o, const char *kind, uint64_t seq, int64_t step, const char *text)
 {
-    events_emit(o->events, &(event){kind, seq, step, text});
+    events_emit(o->events, &(event){.kind = kind, .seq = seq, .step = step, .text = text});
 }
 
 void owner_log(owner *o, ckpt_log_level level, const char *format, ...)

@@ -211,7 +211,8 @@ static void announce(owner *o, save *s)
     requests_keep_triggers(o);
     o->record.saves++;
     o->record.stalled += s->stall;
-    owner_emit(o, "committed", s->seq, s->step, info->reason);
+    const store_snapshot *made = store_catalog_find(store_owner_catalog(o->tenure.store), s->seq);
+    events_emit(o->events, &(event){"committed", s->seq, s->step, info->reason, &made->info});
     if (info->stop || info->final) {
         o->ending = o->concluded = true;
         owner_emit(o, info->final ? "finished" : "stopped", s->seq, s->step, NULL);

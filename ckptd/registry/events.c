@@ -126,9 +126,19 @@ static json_t *describe(events *all, const event *e)
                     {"text", describe_text(e->text ? e->text : "")});
 }
 
+static json_t *describe_snapshot(const store_info *info)
+{
+    return DESCRIBE({"run", describe_count(info->run)}, {"bytes", describe_count(info->bytes)},
+                    {"stored_bytes", describe_count(info->stored_bytes)},
+                    {"nans", describe_count(info->nans)}, {"stall", describe_real(info->stall)},
+                    {"duration", describe_real(info->duration)});
+}
+
 void events_emit(events *all, const event *e)
 {
     json_t *described = describe(all, e);
+    if (e->snapshot)
+        json_object_update_new(described, describe_snapshot(e->snapshot));
     char *line = describe_line(described);
     if (line) {
         subscriptions_notify(all->daemon, all->job, described);

@@ -3,12 +3,14 @@
 #define CKPTD_REGISTRY_EVENTS_H
 
 #include "ckptd/core/daemon.h"
+#include "store/job.h"
 
 typedef struct {
     const char *kind; /* from wire/events.h */
     uint64_t seq;     /* or 0 */
     int64_t step;
-    const char *text; /* or NULL */
+    const char *text;           /* or NULL */
+    const store_info *snapshot; /* or NULL; its figures outlive it in the log */
 } event;
 
 typedef struct events events;

@@ -150,9 +150,11 @@ class Page(unittest.TestCase):
         self.page.expect("#snapshot-facts", "pinned", "step 10")
         self.page.find("#slider").send_keys(Keys.RIGHT)
         self.page.expect("#snapshot-facts", "step 40")
-        self.page.expect("#first-nans", "between steps 40 and 90")  # those between are pruned
+        self.page.expect("#first-nans", "first appear in @5, step 50")  # which is pruned
+        self.assertEqual(self.page.count("#size-chart .first .dot"), 10)
         self.page.find("#first-nans").click()
-        self.page.expect("#snapshot-facts", "first NaNs")
+        self.page.expect("#snapshot-facts", "step 90", "NaNs")
+        self.assertNotIn("first NaNs", self.page.text("#snapshot-facts"))
         self.page.find("#find-nan").click()
         self.page.expect(".readout", "field[5, 7] = nan")
         self.assertEqual([self.page.pixel(5, 7), self.page.pixel(4, 7)], [NAN, HIGHEST])

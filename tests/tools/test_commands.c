@@ -104,6 +104,20 @@ static void show_describes_regions_and_ls_finds_the_first_nans(void **state UNUS
         assert_int_equal(is_marked("job", i, "first_nans"), i == 1);
 }
 
+static void the_log_tells_where_nans_began_once_that_snapshot_is_pruned(void **state UNUSED)
+{
+    RUN_OK("CKPT_KEEP=2", "CKPT_TRIGGERS=every 10 steps", "sample", "85", "nan");
+    const json_t *first_kept = json_array_get(snapshots("job"), 1);
+    assert_int_equal(json_number_at(first_kept, "step"), 80);
+    assert_false(is_marked("job", 1, "first_nans"));
+    assert_int_equal(json_number_at(json_object_get(first_kept, "nans_since"), "seq"), 5);
+    assert_contains(errors(RUN_OK("ckpt", "ls", "job")), "first appeared in job@5, at step 50");
+
+    assert_int_equal(unlink(STORE "/job/events.jsonl"), 0);
+    assert_false(is_marked("job", 1, "first_nans"));
+    assert_true(json_is_null(json_object_get(json_array_get(snapshots("job"), 1), "nans_since")));
+}
+
 static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **state UNUSED)
 {
     RUN_OK(THREE_SNAPSHOTS);
@@ -145,5 +159,6 @@ TEST_MAIN(TEST(every_command_has_help_and_a_version),
           TEST(bad_input_names_the_cause_and_the_way_on), TEST(a_request_labels_reports_and_ends),
           TEST(a_request_suspends_a_job), TEST(a_failed_save_fails_the_request),
           TEST(show_describes_regions_and_ls_finds_the_first_nans),
+          TEST(the_log_tells_where_nans_began_once_that_snapshot_is_pruned),
           TEST(ls_names_a_damaged_snapshot_and_lists_the_rest), TEST(pins_hold_against_rm),
           TEST(in_an_array_task_a_name_means_the_tasks_job))

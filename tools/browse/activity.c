@@ -31,7 +31,7 @@ int handle_status(request *asked)
 }
 
 typedef struct {
-    json_t *events;
+    json_t *events, *saves;
     json_int_t committed; /* the newest snapshot so far */
 } chronicle;
 
@@ -45,6 +45,13 @@ static bool is_notable(const char *kind)
     return true;
 }
 
+static int keep_latest(json_t *list, json_t *event)
+{
+    if (json_array_size(list) == EVENTS_KEPT)
+        json_array_remove(list, 0);
+    return json_array_append(list, event) ? ckpt__no_memory() : CKPT_OK;
+}
+
 /* `after` places an event among the snapshots, as the hosts' clocks could not. */
 static int note_line(void *context, const char *line)
 {
@@ -52,14 +59,14 @@ static int note_line(void *context, const char *line)
     json_t *event = json_loads(line, 0, NULL);
     const char *kind = json_string_value(json_object_get(event, "event"));
     int rc = CKPT_OK;
-    if (kind && strcmp(kind, "committed") == 0)
+    if (kind && strcmp(kind, "committed") == 0) {
         self->committed = json_integer_value(json_object_get(event, "seq"));
-    if (kind && is_notable(kind) &&
-        (json_object_set_new(event, "after", json_integer(self->committed)) ||
-         json_array_append(self->events, event)))
-        rc = ckpt__no_memory();
-    if (json_array_size(self->events) > EVENTS_KEPT)
-        json_array_remove(self->events, 0);
+        rc = keep_latest(self->saves, event);
+    } else if (kind && is_notable(kind)) {
+        rc = json_object_set_new(event, "after", json_integer(self->committed))
+                 ? ckpt__no_memory()
+                 : keep_latest(self->events, event);
+    }
     json_decref(event);
     return rc;
 }
@@ -67,12 +74,14 @@ static int note_line(void *context, const char *line)
 int handle_events(request *asked)
 {
     const char *job;
-    chronicle found = {json_array()};
+    chronicle found = {.events = json_array(), .saves = json_array()};
     int rc = need_job(asked, &job);
     if (rc == CKPT_OK)
         rc = store_log_read(asked->store, job, &(store_log_cursor){0}, note_line, &found);
     if (rc == CKPT_OK)
-        return request_reply_json(asked, found.events);
+        return request_reply_json(
+            asked, json_pack("{so so}", "events", found.events, "saves", found.saves));
+    json_decref(found.saves);
     json_decref(found.events);
     return rc;
 }

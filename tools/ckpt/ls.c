@@ -9,13 +9,13 @@
 #include "tools/common/text.h"
 #include "tools/common/words.h"
 
-static void add_snapshot_row(table *rows, const store_catalog *catalog,
-                             const store_snapshot *snapshot)
+static void add_snapshot_row(table *rows, const target *aim, const store_snapshot *snapshot)
 {
+    const store_catalog *catalog = &aim->catalog;
     const store_info *info = &snapshot->info;
     char marks[SUMMARY_MARKS_TEXT];
     table_count(rows, info->seq);
-    table_cell(rows, "%s", summary_marks(catalog, snapshot, marks));
+    table_cell(rows, "%s", summary_marks(snapshot, target_onset(aim, snapshot), marks));
     if (snapshot->status == CKPT_OK) {
         /* A precision of 0 prints nothing for 0, and an empty column is left out. */
         bool one_run = catalog->snapshots[0].info.run == catalog->run;
@@ -33,6 +33,18 @@ static void add_snapshot_row(table *rows, const store_catalog *catalog,
     table_end_row(rows);
 }
 
+static void say_notes(const cli *line, const target *aim, const store_snapshot *snapshot)
+{
+    if (snapshot->problem)
+        cli_say(line, "%s@%" PRIu64 ": %s", aim->name, snapshot->info.seq, snapshot->problem);
+    onset nans = target_onset(aim, snapshot);
+    if (nans.seq && nans.seq != snapshot->info.seq)
+        cli_say(line,
+                "NaNs first appeared in %s@%" PRIu64 ", at step %" PRId64
+                ", which has been removed",
+                aim->name, nans.seq, nans.step);
+}
+
 static int print_snapshots(const cli *line, const target *aim, const store_snapshot *first,
                            size_t count)
 {
@@ -43,11 +55,10 @@ static int print_snapshots(const cli *line, const target *aim, const store_snaps
     table rows =
         table_new(">SEQ|MARKS|>RUN|>STEP|SAVED|>RANKS|>SIZE|>STORED|>STALL|>NANS|REASON|LABEL");
     for (size_t i = 0; i < count; i++)
-        add_snapshot_row(&rows, &aim->catalog, &first[i]);
+        add_snapshot_row(&rows, aim, &first[i]);
     int rc = table_print(&rows);
     for (size_t i = 0; i < count; i++)
-        if (first[i].problem)
-            cli_say(line, "%s@%" PRIu64 ": %s", aim->name, first[i].info.seq, first[i].problem);
+        say_notes(line, aim, &first[i]);
     return rc;
 }
 
@@ -55,7 +66,7 @@ static int print_snapshots_json(const target *aim, const store_snapshot *first, 
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        text_json_append(&list, summary_json(&aim->catalog, &first[i]));
+        text_json_append(&list, summary_json(&first[i], target_onset(aim, &first[i])));
     return text_print_json(list);
 }
 
@@ -99,13 +110,16 @@ static void add_job_row(table *rows, const job_summary *job)
     table_end_row(rows);
 }
 
-static json_t *job_json(const job_summary *job)
+static json_t *job_json(const char *store, const job_summary *job)
 {
+    json_t *newest =
+        job->newest
+            ? summary_json(job->newest, onset_find(store, job->name, &job->catalog, job->newest))
+            : json_null();
     return json_pack("{so ss so sI sI so so}", "name", text_json(job->name), "state", job->state,
                      "host", text_json(job->host), "snapshots", (json_int_t)job->catalog.count,
-                     "damaged", (json_int_t)job->damaged, "newest",
-                     job->newest ? summary_json(&job->catalog, job->newest) : json_null(),
-                     "problem", text_json(job->problem));
+                     "damaged", (json_int_t)job->damaged, "newest", newest, "problem",
+                     text_json(job->problem));
 }
 
 static int read_job(const char *store, job_summary *job, store_holder *holder)
@@ -139,7 +153,7 @@ static int list_job(const cli *line, const char *name, table *rows, json_t *list
     int rc = readable ? EXIT_SUCCESS : EXIT_FAILURE;
     if (!line->json)
         add_job_row(rows, &job);
-    else if (json_array_append_new(list, job_json(&job)) < 0)
+    else if (json_array_append_new(list, job_json(line->store, &job)) < 0)
         rc = ckpt__no_memory();
     store_holder_clear(&holder);
     store_catalog_clear(&job.catalog);

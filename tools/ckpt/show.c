@@ -105,7 +105,8 @@ static int print_header(const showing *self)
                info->run);
     table_pair(&rows, "Step", "%" PRId64, info->step);
     add_text(&rows, "Label", info->label);
-    add_text(&rows, "Marks", summary_marks(&self->aim.catalog, self->snapshot, marks));
+    add_text(&rows, "Marks",
+             summary_marks(self->snapshot, target_onset(&self->aim, self->snapshot), marks));
     add_text(&rows, "Problem", self->snapshot->problem);
     table_pair(&rows, "Saved", "%s on %s", text_time(info->time, time), info->host);
     add_text(&rows, "Reason", info->reason);
@@ -181,7 +182,7 @@ static int print_json(const showing *self)
                              text_json_words(self->command), "launcher",
                              text_json_words(self->launcher), "variables",
                              text_json_words(self->variables), "hosts", hosts, "regions", regions);
-    json_t *all = summary_json(&self->aim.catalog, self->snapshot);
+    json_t *all = summary_json(self->snapshot, target_onset(&self->aim, self->snapshot));
     if (json_object_update_new(all, rest) == 0)
         return text_print_json(all);
     json_decref(all);

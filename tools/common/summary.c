@@ -35,33 +35,22 @@ const char *summary_state(const store_catalog *catalog, const store_holder *hold
     return catalog->count ? "unfinished" : "empty";
 }
 
-bool summary_first_nans(const store_catalog *catalog, const store_snapshot *snapshot)
-{
-    if (!snapshot->info.nans)
-        return false;
-    for (const store_snapshot *before = snapshot; before > catalog->snapshots;)
-        if ((--before)->status == CKPT_OK)
-            return before->info.run != snapshot->info.run || !before->info.nans;
-    return true;
-}
-
-static marks marks_of(const store_catalog *catalog, const store_snapshot *snapshot)
+static marks marks_of(const store_snapshot *snapshot, onset nans)
 {
     return (marks){{
         {"damaged", "DAMAGED",
          snapshot->status == CKPT_EDAMAGED || snapshot->marks & STORE_DAMAGED},
         {"suspect", "SUSPECT", snapshot->marks & STORE_SUSPECT},
-        {"first_nans", "first NaNs", summary_first_nans(catalog, snapshot)},
+        {"first_nans", "first NaNs", nans.seq == snapshot->info.seq},
         {"pinned", "pinned", snapshot->marks & STORE_PINNED},
         {"final", "final", snapshot->info.final},
         {"stop", "stop", snapshot->info.stop},
     }};
 }
 
-char *summary_marks(const store_catalog *catalog, const store_snapshot *snapshot,
-                    char text[SUMMARY_MARKS_TEXT])
+char *summary_marks(const store_snapshot *snapshot, onset nans, char text[SUMMARY_MARKS_TEXT])
 {
-    marks found = marks_of(catalog, snapshot);
+    marks found = marks_of(snapshot, nans);
     bool unreadable = snapshot->status < 0 && snapshot->status != CKPT_EDAMAGED;
     char *end = stpcpy(text, unreadable ? "UNREADABLE" : "");
     for (size_t i = 0; i < CKPT__COUNT(found.all); i++)
@@ -97,15 +86,23 @@ static int add_numbers(json_t *object, const store_snapshot *snapshot)
     return rc;
 }
 
-json_t *summary_json(const store_catalog *catalog, const store_snapshot *snapshot)
+static json_t *onset_json(onset nans)
+{
+    if (!nans.seq)
+        return json_null();
+    return json_pack("{sI sI}", "seq", (json_int_t)nans.seq, "step", (json_int_t)nans.step);
+}
+
+json_t *summary_json(const store_snapshot *snapshot, onset nans)
 {
     json_t *object = json_pack("{sI}", "seq", (json_int_t)snapshot->info.seq);
     int rc = add_numbers(object, snapshot);
     rc |= json_object_set_new(object, "reason", text_json(snapshot->info.reason));
     rc |= json_object_set_new(object, "label", text_json(snapshot->info.label));
-    marks found = marks_of(catalog, snapshot);
+    marks found = marks_of(snapshot, nans);
     for (size_t i = 0; i < CKPT__COUNT(found.all); i++)
         rc |= json_object_set_new(object, found.all[i].key, json_boolean(found.all[i].set));
+    rc |= json_object_set_new(object, "nans_since", onset_json(nans));
     rc |= json_object_set_new(object, "problem", text_json(snapshot->problem));
     if (rc == 0)
         return object;

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "store/owner.h"
+#include "tools/common/onset.h"
 
 /* The `reason` of a snapshot that `ckpt import` made. Anyone may have written its command. */
 #define SUMMARY_IMPORTED "imported"
@@ -17,15 +18,11 @@ const char *summary_state(const store_catalog *catalog, const store_holder *hold
 const store_snapshot *summary_resume_point(const store_catalog *catalog,
                                            const store_snapshot *after);
 
-/* Whether it holds NaNs, while the readable snapshot before it in its run holds none. */
-bool summary_first_nans(const store_catalog *catalog, const store_snapshot *snapshot);
-
 /* "pinned, final", or "". Returns `text`. */
 enum { SUMMARY_MARKS_TEXT = 80 };
-char *summary_marks(const store_catalog *catalog, const store_snapshot *snapshot,
-                    char text[SUMMARY_MARKS_TEXT]);
+char *summary_marks(const store_snapshot *snapshot, onset nans, char text[SUMMARY_MARKS_TEXT]);
 
 /* An element of `ckpt ls JOB --json`; NULL for lack of memory. */
-json_t *summary_json(const store_catalog *catalog, const store_snapshot *snapshot);
+json_t *summary_json(const store_snapshot *snapshot, onset nans);
 
 #endif

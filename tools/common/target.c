@@ -138,3 +138,8 @@ int target_snapshot(target *aim, const store_snapshot **snapshot)
         aim->name, aim->seq, aim->seq < newest ? "has been removed" : "does not exist", aim->name,
         newest, aim->name);
 }
+
+onset target_onset(const target *aim, const store_snapshot *snapshot)
+{
+    return onset_find(aim->store, aim->name, &aim->catalog, snapshot);
+}

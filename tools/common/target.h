@@ -3,6 +3,7 @@
 #define TOOLS_COMMON_TARGET_H
 
 #include "store/reader.h"
+#include "tools/common/onset.h"
 
 typedef struct {
     const char *store; /* borrowed */
@@ -26,6 +27,9 @@ void target_forget_catalog(target *aim);
 
 /* The snapshot that was named, or the newest, whose number then becomes aim->seq. */
 int target_snapshot(target *aim, const store_snapshot **snapshot);
+
+/* onset_find, for a snapshot of the target's catalog. */
+onset target_onset(const target *aim, const store_snapshot *snapshot);
 
 /* The jobs of a store, sorted and ending in NULL, for words_free. */
 int target_list_jobs(const char *store, char ***names);

@@ -22,12 +22,14 @@ static const char *next_action(const plan *work, const survey *seen)
 static int print_info_json(const plan *work, const survey *seen, const char *problem)
 {
     const store_snapshot *start = plan_start(work, seen);
+    json_t *snapshot =
+        start ? summary_json(start, onset_find(work->store, work->job, &seen->catalog, start))
+              : json_null();
     return text_print_json(json_pack(
         "{so so ss ss so so so so}", "job", text_json(work->job), "store", text_json(work->store),
         "state", summary_state(&seen->catalog, &seen->holder), "action", next_action(work, seen),
-        "snapshot", start ? summary_json(&seen->catalog, start) : json_null(), "command",
-        problem ? json_null() : text_json_words(work->words), "folder", text_json(work->folder),
-        "problem", text_json(problem)));
+        "snapshot", snapshot, "command", problem ? json_null() : text_json_words(work->words),
+        "folder", text_json(work->folder), "problem", text_json(problem)));
 }
 
 int print_info(plan *work, survey *seen)

@@ -7,7 +7,8 @@ import { linkTo } from './place.js';
 
 /** @typedef {import('./types.js').Summary} Summary */
 /** @typedef {import('./types.js').JobEvent} JobEvent */
-/** @typedef {Summary & {pruned?: boolean}} Point */
+/** @typedef {import('./types.js').Save} Save */
+/** @typedef {Save & {label?: string, damaged?: boolean, pruned?: boolean}} Point */
 /** @typedef {import('./axes.js').Box} Box */
 
 /** The charts and the lists show this many snapshots, around the chosen one. */
@@ -20,31 +21,22 @@ const CHARTS = /** @type {const} */ ([
   { id: 'time-chart', name: 'Stall and time until written', keys: ['stall', 'duration'], unitOf: timeUnit },
 ]);
 
-/** @template {Summary} T @param {T[]} all @param {number} seq */
+/** @template {{seq: number}} T @param {T[]} all @param {number} seq */
 export function around(all, seq) {
   const chosen = all.findIndex((snapshot) => snapshot.seq === seq);
   const end = Math.min(all.length, Math.max(WINDOW, chosen < 0 ? all.length : chosen + WINDOW / 2));
   return all.slice(Math.max(0, end - WINDOW), end);
 }
 
-/** Snapshots that are pruned while the page is open stay in its charts. */
-export class Memory {
-  constructor() {
-    this.job = '';
-    /** @type {Point[]} */
-    this.points = [];
-  }
-
-  /** @param {string} job @param {Summary[]} snapshots */
-  merge(job, snapshots) {
-    const kept = new Set(snapshots.map(({ seq }) => seq));
-    const newest = snapshots.length ? snapshots[snapshots.length - 1].seq : 0;
-    const gone = (job === this.job ? this.points : []).filter(({ seq }) => seq < newest && !kept.has(seq));
-    this.job = job;
-    this.points = [...gone.slice(-WINDOW / 2).map((point) => ({ ...point, pruned: true })), ...snapshots]
-      .sort((a, b) => a.seq - b.seq);
-    return this.points;
-  }
+/**
+ * The log supplies the snapshots that have been pruned.
+ * @param {Summary[]} snapshots @param {Save[]} saves @returns {Point[]}
+ */
+function pointsOf(snapshots, saves) {
+  const kept = new Set(snapshots.map(({ seq }) => seq));
+  const newest = snapshots.length ? snapshots[snapshots.length - 1].seq : 0;
+  const gone = saves.filter(({ seq }) => seq < newest && !kept.has(seq));
+  return [...gone.map((save) => ({ ...save, pruned: true })), ...snapshots].sort((a, b) => a.seq - b.seq);
 }
 
 /** @param {Summary} snapshot */
@@ -60,7 +52,7 @@ export function marksOf(snapshot) {
     Object.entries(marks).filter(([, on]) => on).map(([name]) => mark(name, marks === flaws ? 'bad' : '')));
 }
 
-/** @param {Summary} snapshot */
+/** @param {Point} snapshot */
 export function factsOf(snapshot) {
   if (snapshot.bytes === null) return '';
   return [snapshot.label && `“${snapshot.label}”`, `step ${count(snapshot.step)}`, moment(snapshot.time),
@@ -150,25 +142,46 @@ const eventTable = (events) => table([...events].reverse(), {
   Details: ({ text }) => text,
 });
 
+/** @param {Summary[]} snapshots @param {number} i */
+function beforeInRun(snapshots, i) {
+  const before = snapshots.slice(0, i).reverse().find(({ bytes }) => bytes !== null);
+  return before && before.run === snapshots[i].run ? before : null;
+}
+
 /**
- * The first snapshot with NaNs may have been pruned, and then only bounds are known.
- * @param {Summary} first @param {Summary | undefined} before
+ * The oldest of the latest row of snapshots with NaNs, or -1.
+ * @param {Summary[]} snapshots
  */
-function onset({ seq, step, run }, before) {
-  const clean = before && before.run === run ? before : null;
-  if (seq === 1 || (clean && clean.seq === seq - 1)) return `NaNs first appear in @${seq}, step ${count(step)}`;
+function firstKeptWithNans(snapshots) {
+  const last = snapshots.map(({ nans }) => nans > 0).lastIndexOf(true);
+  let first = last;
+  for (let i = last - 1; i >= 0; i -= 1) {
+    if (snapshots[i].bytes === null) continue;
+    if (!snapshots[i].nans || snapshots[i].run !== snapshots[last].run) break;
+    first = i;
+  }
+  return first;
+}
+
+/**
+ * Where the log no longer reaches back to the first NaNs, only bounds are known.
+ * @param {Summary} first @param {Summary | null} clean
+ */
+function onset({ step, nans_since: since }, clean) {
+  if (since) return `NaNs first appear in @${since.seq}, step ${count(since.step)}`;
   return `NaNs appear ${clean ? `between steps ${count(clean.step)} and` : 'by step'} ${count(step)}`;
 }
 
-/** @param {Point[]} points @param {JobEvent[]} events @param {number} chosen */
-export function showHistory(points, events, chosen) {
-  const snapshots = points.filter(({ pruned }) => !pruned);
-  const first = snapshots.filter((snapshot) => snapshot.first_nans).pop();
+/** @param {Summary[]} snapshots @param {import('./types.js').Log} log @param {number} chosen */
+export function showHistory(snapshots, { events, saves }, chosen) {
+  const points = pointsOf(snapshots, saves);
+  const at = firstKeptWithNans(snapshots);
+  const first = snapshots[at];
   $('history').hidden = !snapshots.length;
   $('snapshot-list').hidden = !snapshots.length;
   $('event-list').hidden = !events.length;
   if (snapshots.length) CHARTS.forEach((chart) => drawChart(chart, around(points, chosen), events, chosen));
-  fill('first-nans', first ? onset(first, snapshots[snapshots.indexOf(first) - 1]) : '');
+  fill('first-nans', first ? onset(first, beforeInRun(snapshots, at)) : '');
   if (first) set($('first-nans'), { href: linkTo({ seq: first.seq, base: null, region: null }) });
   fill('snapshots', snapshotTable(snapshots, chosen));
   fill('events', eventTable(events));

@@ -2,7 +2,7 @@
 
 import { Refusal, get, keepToken, token } from './api.js';
 import { $, control, fill } from './dom.js';
-import { Memory, showHistory } from './history.js';
+import { showHistory } from './history.js';
 import { isLive, likeliest, showJob, showJobs } from './jobs.js';
 import { linkTo, place, settle, takeToken } from './place.js';
 import { showSnapshot } from './snapshot.js';
@@ -17,11 +17,10 @@ const REST = 5;
 
 /** @type {Latest<[{path: string}, Job[]]>} */
 const store = new Latest();
-/** @type {Latest<[Summary[], import('./types.js').JobEvent[]]>} */
+/** @type {Latest<[Summary[], import('./types.js').Log]>} */
 const records = new Latest();
 /** @type {Latest<import('./types.js').Status | null>} */
 const status = new Latest();
-const memory = new Memory();
 let edition = 0; // of what has been heard from the store
 let current = new Pass();
 let finished = Promise.resolve();
@@ -50,12 +49,13 @@ function showLiveState(pass, name, job) {
 
 /** @param {Pass} pass @param {string} job */
 async function showRecords(pass, job) {
-  const [snapshots, events] = await pass.wait(records.get([job, edition], (signal) =>
-    Promise.all([get('snapshots', { job }, signal), get('events', { job }, signal).catch(() => [])])));
+  const [snapshots, log] = await pass.wait(records.get([job, edition], (signal) =>
+    Promise.all([get('snapshots', { job }, signal),
+      get('events', { job }, signal).catch(() => ({ events: [], saves: [] }))])));
   const seq = Number(place().seq) || (snapshots.length ? snapshots[snapshots.length - 1].seq : 0);
   $('no-snapshots').hidden = snapshots.length > 0;
   $('snapshot').hidden = !snapshots.length;
-  showHistory(memory.merge(job, snapshots), events, seq);
+  showHistory(snapshots, log, seq);
   if (snapshots.length) await pass.wait(showSnapshot(pass, job, snapshots, seq));
 }
 

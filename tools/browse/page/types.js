@@ -6,7 +6,8 @@
  * @typedef {{seq: number, run: number, step: Exact, ranks: number, bytes: number | null,
  *   stored_bytes: number, nans: number, time: number, stall: number, duration: number, reason: string, label: string,
  *   pinned: boolean, damaged: boolean, suspect: boolean, first_nans: boolean, final: boolean,
- *   stop: boolean, problem: string | null}} Summary With null bytes, its header is unreadable.
+ *   stop: boolean, nans_since: {seq: number, step: Exact} | null, problem: string | null
+ *   }} Summary With null bytes, its header is unreadable.
  *
  * @typedef {{name: string, state: string, snapshots: number, damaged: number,
  *   newest: Summary | null, problem: string | null}} Job
@@ -17,6 +18,11 @@
  *
  * @typedef {{event: string, time: number, host: string, seq: number | null, step: Exact | null,
  *   text: string, after: number}} JobEvent
+ *
+ * @typedef {Pick<Summary, 'seq' | 'step' | 'time' | 'bytes' | 'stored_bytes' | 'nans' | 'stall' | 'duration'>
+ *   } Save What the log remembers of a snapshot.
+ *
+ * @typedef {{events: JobEvent[], saves: Save[]}} Log
  *
  * @typedef {{name: string, type: string, count: number, fields: Field[]}} Field
  *
