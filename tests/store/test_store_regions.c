@@ -139,7 +139,8 @@ static void the_view_lists_every_region_of_every_group(void **state UNUSED)
     enum { REGIONS = 1000 };
     job_state *saved = new_state(1, 1);
     for (int i = 0; i < REGIONS; i++) {
-        double *values = add_array(saved, 0, text("\"\\n\\%d\\", i), 1 + i % 3 * 20U, CKPT_DOUBLE);
+        double *values =
+            add_array(saved, 0, text("\"\\n\\%d\\", i), 1 + (size_t)i % 3 * 20, CKPT_DOUBLE);
         values[0] = i % 300 ? i * -0.125 : NAN;
     }
     add_array(saved, 0, "wide", 17 * MIB, CKPT_BYTE);
