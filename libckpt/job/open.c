@@ -9,6 +9,7 @@
 #include "libckpt/data/sized.h"
 #include "libckpt/job/folders.h"
 #include "libckpt/job/job.h"
+#include "libckpt/wire/standard.h"
 
 enum { FIRST_BUDGET = 8 << 20 }; /* until ckptd has looked at the host's memory */
 
@@ -120,6 +121,7 @@ int ckpt_open(const char *name, const ckpt_options *options, ckpt_job **opened)
     if (!opened)
         return ckpt__fail(CKPT_EINVAL, "ckpt_open needs a place for the job");
     *opened = NULL;
+    ckpt__reserve_standard_streams();
     ckpt_job *job = NULL;
     int rc = create(&job);
     if (rc == CKPT_OK)

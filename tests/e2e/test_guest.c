@@ -127,9 +127,25 @@ static void a_request_wakes_a_service_that_sleeps_in_poll(void **state UNUSED)
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 
+static void closed_standard_streams_do_no_harm(void **state UNUSED)
+{
+    for (const char *const *closed = WORDS("<&- >&- 2>&-", ">&- 2>&-", ">&-", "2>&-"); *closed;
+         closed++) {
+        RUN_OK("sh", "-c",
+               text("ckpt-restart --fresh job -- testjob --steps=30 --save-every=10 --no-finish %s",
+                    *closed));
+        assert_int_equal(RESTORED_STEP(NULL), 30);
+    }
+    process *job = START("testjob");
+    resumed_step(job);
+    RUN_OK("sh", "-c", "ckpt-request --status --term job <&- 2>&-");
+    wait_for_output(job, "stopped");
+}
+
 TEST_MAIN(TEST(a_step_with_nothing_due_makes_no_system_call),
           TEST(no_signal_is_caught_ignored_or_blocked),
           TEST(writing_to_a_dead_daemon_raises_no_sigpipe),
           TEST(a_forked_child_cannot_save_and_does_no_harm),
           TEST(no_descriptor_leaks_to_a_program_or_to_the_daemon),
-          TEST(a_request_wakes_a_service_that_sleeps_in_poll))
+          TEST(a_request_wakes_a_service_that_sleeps_in_poll),
+          TEST(closed_standard_streams_do_no_harm))

@@ -10,6 +10,7 @@
 
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
+#include "libckpt/wire/standard.h"
 #include "tools/common/text.h"
 
 /* A command's own options come first in the table, and these follow. */
@@ -211,6 +212,7 @@ static int conclude(const cli *line, int rc)
 
 int cli_main(const cli_command *command, int argc, char **argv)
 {
+    ckpt__reserve_standard_streams();
     setlocale(LC_CTYPE, "C.UTF-8");
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* whole lines, beside a job's own */
     size_t count = count_options(command);
