@@ -129,7 +129,25 @@ static void an_unreadable_store_is_an_error_and_loses_nothing(void **state UNUSE
     assert_int_equal(RESTORED_STEP(NULL), 30);
 }
 
+static void a_copy_that_was_cut_short_does_not_start_from_zero(void **state UNUSED)
+{
+    SAVE_THREE_TIMES(NULL);
+    RUN_OK("sh", "-c", "mkdir rest && mv " STORE "/job/record-* " STORE "/job/snapshot-* rest");
+    for (int launch = 0; launch < 2; launch++) {
+        process *job = RUN_FAILS("testjob", "--steps=1");
+        assert_string_equal(output(job), text("error %d\n", CKPT_EDAMAGED));
+        assert_contains(errors(job), "--fresh");
+    }
+    RUN_OK("cp", "-a", STORE, "other");
+    RUN_OK("CKPT_STORE=other", "ckpt-restart", "--fresh", "job", "--", "testjob", "--steps=1");
+    RUN_OK("sh", "-c", "mv rest/* " STORE "/job");
+    assert_int_equal(RESTORED_STEP(NULL), 30);
+    RUN_OK("ckpt", "rm", "--all", "job");
+    assert_int_equal(RESTORED_STEP(NULL), 0);
+}
+
 TEST_MAIN(TEST(any_one_file_of_a_small_state_may_be_damaged),
           TEST(any_one_file_of_a_large_state_may_be_damaged),
           TEST(with_no_sound_snapshot_the_job_does_not_start_from_zero),
-          TEST(an_unreadable_store_is_an_error_and_loses_nothing))
+          TEST(an_unreadable_store_is_an_error_and_loses_nothing),
+          TEST(a_copy_that_was_cut_short_does_not_start_from_zero))
