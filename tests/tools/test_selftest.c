@@ -1,3 +1,5 @@
+#include <ckpt.h>
+
 #include "tests/tools/tools.h"
 
 #define SELFTEST(...) "ckpt-restart", "--selftest", "job", "--", __VA_ARGS__
@@ -38,11 +40,29 @@ static void a_program_that_cannot_be_tested_does_not_pass(void **state UNUSED)
     assert_contains(errors(RUN_FAILS(SELFTEST("sample", "99", "deaf", "finishes"))), "CKPT_STOP");
 }
 
+static int save_with_a_log(void *argument UNUSED)
+{
+    ckpt_job *job;
+    return ckpt_open("job", NULL, &job) < 0 || ckpt_protect_log(job, "log", "log") < 0 ||
+           ckpt_resume(job) < 0 || ckpt_save(job, 1) < 0 || ckpt_close(job) < 0;
+}
+
 static void a_parallel_job_passes(void **state UNUSED)
 {
     RUN_OK(SELFTEST(HYDRA, "testjob"));
 }
 
+static void the_log_of_an_unfinished_run_is_spared(void **state UNUSED)
+{
+    write_file("log", "");
+    expect_exit(start_function(save_with_a_log, NULL), 0);
+    assert_contains(errors(RUN_FAILS(SELFTEST("sample", "1000"))), "unfinished run");
+    RUN_OK("sh", "-c",
+           "mkdir other && cd other && ckpt-restart --store ../" STORE
+           " --selftest job -- sample 8");
+}
+
 TEST_MAIN(TEST(a_sound_program_passes_and_nothing_is_left), TEST(a_swapped_buffer_is_named),
           TEST(forgotten_state_is_told_from_an_unrepeatable_program),
-          TEST(a_program_that_cannot_be_tested_does_not_pass), LOOPBACK_TEST(a_parallel_job_passes))
+          TEST(a_program_that_cannot_be_tested_does_not_pass), LOOPBACK_TEST(a_parallel_job_passes),
+          TEST(the_log_of_an_unfinished_run_is_spared))

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "store/reader.h"
 #include "tools/common/text.h"
 #include "tools/restart/compare.h"
 #include "tools/restart/environment.h"
@@ -249,16 +250,44 @@ static int run_in_scratch(trial *self, const char *scratch)
     return rc < 0 ? ckpt__context(rc, "FAILED") : rc;
 }
 
-int selftest(plan *work, survey *seen)
+static bool has_log(const survey *seen, uint64_t seq)
 {
-    trial self = {.work = *work, .steps = DEFAULT_STEPS};
-    char *scratch = NULL;
+    store_reader *reader = NULL;
+    ckpt__layout *layout = NULL;
+    bool found = false;
+    if (store_reader_open(seen->job, seq, &reader) == CKPT_OK &&
+        store_reader_layout(reader, 0, &layout) == CKPT_OK)
+        for (size_t i = 0; i < layout->count; i++)
+            found |= layout->entries[i].kind == CKPT__LOG;
+    ckpt__layout_release(layout);
+    store_reader_close(reader);
+    return found;
+}
+
+/* The test's fresh starts set a log aside, and the real run cannot resume without it. */
+static int spare_real_run(const plan *work, const survey *seen)
+{
     if (seen->holder.held && seen->holder.local)
         return ckpt__fail(CKPT_EBUSY,
                           "%s is running, and a self-test would write over its output "
                           "files; test in another folder",
                           work->job);
-    int rc = cli_count(work->line, "steps", &self.steps);
+    const store_snapshot *start = plan_is_finished(work, seen) ? NULL : plan_start(work, seen);
+    if (start && strcmp(start->info.folder, work->folder) == 0 && has_log(seen, start->info.seq))
+        return ckpt__fail(CKPT_EBUSY,
+                          "%s has an unfinished run, and a self-test would replace the log that "
+                          "it needs to resume; test in another folder, with the command after --",
+                          work->job);
+    return CKPT_OK;
+}
+
+int selftest(plan *work, survey *seen)
+{
+    trial self = {.work = *work, .steps = DEFAULT_STEPS};
+    char *scratch = NULL;
+    int rc = spare_real_run(work, seen);
+    if (rc == CKPT_OK)
+        rc = cli_count(work->line, "steps", &self.steps);
     if (rc == CKPT_OK && (self.steps < FEWEST_STEPS || self.steps > INT32_MAX))
         return cli_misuse(work->line, "--steps must be from %d, which two restarts need, to %d",
                           FEWEST_STEPS, INT32_MAX);
