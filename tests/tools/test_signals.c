@@ -156,6 +156,15 @@ static void ctrl_c_saves_and_the_command_can_read_the_terminal(void **state UNUS
     close(keyboard);
 }
 
+static void a_suspended_job_is_woken_to_stop(void **state UNUSED)
+{
+    process *run = START_JOB("ckpt-restart", "job", "--", "testjob");
+    RUN_OK("ckpt-request", "--stop", "job");
+    send_signal(run, SIGTERM);
+    expect_exit(run, STOPPED);
+    assert_int_equal(last_number(output(run), "stopped "), newest("job", "step"));
+}
+
 TEST_MAIN(TEST(ctrl_c_saves_and_the_command_can_read_the_terminal),
           LOOPBACK_TEST(to_the_wrapper_to_a_rank_or_to_all_twice),
           LOOPBACK_TEST(a_slow_save_commits_before_the_launcher_hears),
@@ -163,4 +172,5 @@ TEST_MAIN(TEST(ctrl_c_saves_and_the_command_can_read_the_terminal),
           TEST(a_killed_wrapper_takes_its_command_along), TEST(it_works_as_process_one),
           TEST(a_storm_of_signals_tears_no_snapshot),
           TEST(the_programs_own_handler_is_still_called),
-          CLUSTER_TEST(settings_reach_open_mpis_other_hosts))
+          CLUSTER_TEST(settings_reach_open_mpis_other_hosts),
+          TEST(a_suspended_job_is_woken_to_stop))

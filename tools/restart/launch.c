@@ -168,6 +168,7 @@ static void begin_stop(launch *self)
                 "the command has ended, but %s is still open; waiting for it to "
                 "save and stop",
                 self->work->job);
+    child_signal(&self->process, SIGCONT); /* a suspended job would never reach its next step */
     enter(self, SEEKING);
 }
 
