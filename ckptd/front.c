@@ -139,8 +139,10 @@ static void greet(visitor *v, const ckpt__hello *hello)
                         "ckptd that came with the program's libckpt",
                         CKPT__PROTOCOL, hello->protocol);
     else if (strcmp(hello->store, v->daemon->store) != 0)
-        rc =
-            ckpt__fail(CKPT_EINVAL, "this ckptd serves %s, not %s", v->daemon->store, hello->store);
+        rc = ckpt__fail(CKPT_EINVAL,
+                        "this ckptd serves %s, not %s; if the store was moved under a running job, "
+                        "move it back until the job has stopped",
+                        v->daemon->store, hello->store);
     else if (v->daemon->channels > CHANNELS_MAX)
         rc = ckpt__fail(CKPT_ELIMIT, "ckptd takes %d connections at most", CHANNELS_MAX);
     v->greeted = rc == CKPT_OK;

@@ -141,6 +141,29 @@ static void the_store_can_be_copied_at_once(void **state UNUSED)
                     "restored 5");
 }
 
+static void slips_on_the_command_line_start_nothing(void **state UNUSED)
+{
+    RUN_OK(THREE_SNAPSHOTS);
+    const char *store = STORE "/job/";
+    assert_contains(
+        errors(RUN_FAILS("ckpt-restart", "--store", store, "job", "--", "testjob", "--steps=1")),
+        "not a store");
+    assert_contains(errors(RUN_FAILS("ckpt", "ls", "--store", store)), "not a store");
+    assert_false(file_exists(STORE "/job/job"));
+    assert_contains(errors(RUN_FAILS("ckpt-restart", "job", "testjob", "--mesh=1")), "put --");
+}
+
+static void a_copied_project_does_not_run_in_the_original(void **state UNUSED)
+{
+    RUN_OK(THREE_SNAPSHOTS);
+    RUN_OK("sh", "-c", "mkdir copy && cp -a " STORE " copy");
+    assert_contains(errors(RUN_FAILS("sh", "-c", "cd copy && ckpt-restart job")), "a copy of");
+    const char *copy = "copy/" STORE;
+    assert_contains(output(RUN_OK("ckpt-restart", "--store", copy, "job")), "restored 30");
+    RUN_OK("rm", "-r", STORE);
+    assert_contains(output(RUN_OK("sh", "-c", "cd copy && ckpt-restart job")), "restored 30");
+}
+
 TEST_MAIN(TEST(a_chain_of_runs_ends_once_and_can_be_extended),
           TEST(the_recorded_command_runs_in_its_folder_with_no_shell), TEST(info_runs_nothing),
           TEST(a_command_that_others_could_have_planted_is_not_run),
@@ -150,4 +173,6 @@ TEST_MAIN(TEST(a_chain_of_runs_ends_once_and_can_be_extended),
           TEST(a_retry_resumes_and_is_fresh_only_once),
           TEST(a_snapshot_that_crashes_the_program_is_passed_over),
           TEST(a_program_that_always_fails_leaves_no_snapshot_suspect),
-          TEST(a_deadline_is_met_with_no_signal), TEST(the_store_can_be_copied_at_once))
+          TEST(a_deadline_is_met_with_no_signal), TEST(the_store_can_be_copied_at_once),
+          TEST(slips_on_the_command_line_start_nothing),
+          TEST(a_copied_project_does_not_run_in_the_original))

@@ -11,6 +11,7 @@
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
 #include "libckpt/wire/standard.h"
+#include "tools/common/target.h"
 #include "tools/common/text.h"
 
 /* A command's own options come first in the table, and these follow. */
@@ -143,7 +144,10 @@ static int read_options(cli *line, poptContext parser)
             return ckpt__no_memory();
     }
     if (found < -1)
-        return cli_misuse(line, "%s: %s", poptBadOption(parser, 0), poptStrerror(found));
+        return cli_misuse(line, "%s: %s%s", poptBadOption(parser, 0), poptStrerror(found),
+                          found == POPT_ERROR_BADOPT && line->command->runs_command && !line->words
+                              ? "; if it is the command's, put -- before the command"
+                              : "");
     line->operands = poptGetArgs(parser);
     while (line->operands && line->operands[line->count])
         line->count++;
@@ -170,7 +174,8 @@ static int find_store(cli *line)
     /* An unset shell variable must not send a command to the default store. */
     if (given && ckpt__is_word(given, ""))
         return cli_misuse(line, "--store is empty; give the store's folder");
-    return ckpt__store_path(given ? given : ckpt__variable("CKPT_STORE"), &line->store);
+    int rc = ckpt__store_path(given ? given : ckpt__variable("CKPT_STORE"), &line->store);
+    return rc < 0 ? rc : target_refuse_job_as_store(line->store);
 }
 
 static int dispatch(cli *line, poptContext parser)

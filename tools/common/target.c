@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +28,29 @@ static int check_store(const char *store)
                       "there is no store at %s; run this in the job's folder, or name the store "
                       "with --store DIR or CKPT_STORE",
                       store);
+}
+
+static bool has_snapshots(const char *store, const char *name)
+{
+    target aim = {0};
+    bool found = store_job_open(store, name, false, &aim.job) == CKPT_OK &&
+                 target_read_catalog(&aim) == CKPT_OK && aim.catalog.count > 0;
+    target_close(&aim);
+    return found;
+}
+
+int target_refuse_job_as_store(const char *store)
+{
+    char path[PATH_MAX];
+    if (!realpath(store, path))
+        return CKPT_OK;
+    char *name = strrchr(path, '/');
+    *name++ = '\0';
+    const char *parent = *path ? path : "/";
+    if (!has_snapshots(parent, name))
+        return CKPT_OK;
+    return ckpt__fail(CKPT_EINVAL, "%s is the folder of the job '%s', not a store; its store is %s",
+                      store, name, parent);
 }
 
 int target_list_jobs(const char *store, char ***names)

@@ -31,6 +31,9 @@ int target_snapshot(target *aim, const store_snapshot **snapshot);
 /* onset_find, for a snapshot of the target's catalog. */
 onset target_onset(const target *aim, const store_snapshot *snapshot);
 
+/* A job's folder would pass for an empty store, in which the job would start from nothing. */
+int target_refuse_job_as_store(const char *store);
+
 /* The jobs of a store, sorted and ending in NULL, for words_free. */
 int target_list_jobs(const char *store, char ***names);
 

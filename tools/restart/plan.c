@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -226,10 +227,34 @@ int plan_find_command(plan *work, const survey *seen)
                                                         : ckpt__no_memory();
 }
 
+static bool is_another_folder(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 &&
+           (a.st_dev != b.st_dev || a.st_ino != b.st_ino);
+}
+
+/* In a copy of a project, the recorded command would write over the original's output. */
+static int check_not_copied(const plan *work)
+{
+    char own[PATH_MAX], original[PATH_MAX];
+    snprintf(own, sizeof own, "%s/%s", work->store, work->job);
+    snprintf(original, sizeof original, "%s/%s/%s", work->folder, basename(work->store), work->job);
+    if (!is_another_folder(".", work->folder) || !is_another_folder(own, original))
+        return CKPT_OK;
+    return ckpt__fail(CKPT_EINVAL,
+                      "%s looks like a copy of %s, whose output files the recorded command would "
+                      "write over; give the command after -- to run it here, or run this in %s",
+                      own, original, work->folder);
+}
+
 static int enter_folder(const plan *work)
 {
     if (!work->recorded)
         return CKPT_OK;
+    int rc = check_not_copied(work);
+    if (rc < 0)
+        return rc;
     if (chdir(work->folder) < 0)
         return ckpt__fail(CKPT_EIO,
                           "cannot enter %s, where %s ran: %s; from its new place, give the command "
