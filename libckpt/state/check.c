@@ -216,6 +216,7 @@ int ckpt__state_check(ckpt__state *state, ckpt__source *source)
 {
     int rc;
     ckpt__forget_snapshot(state);
+    state->checked = true;
     if (state->read_seq && state->read_seq != source->seq)
         return refuse_mixture(source, "ckpt_read has taken data from");
     if ((rc = match_fixed(state, source)) < 0 ||

@@ -3,9 +3,11 @@
 #define CKPT_STATE_NAMES_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     struct ckpt__name_slot *slots;
+    uint32_t *hashes; /* for each slot; 0: it is empty */
     size_t count, capacity;
 } ckpt__names;
 

@@ -92,6 +92,7 @@ struct ckpt__state {
     uint64_t durable; /* the capture that entries may be carried from; 0: none */
 
     ckpt__catalogs catalogs;
+    bool checked;          /* a snapshot may have left something with the regions */
     uint64_t read_seq;     /* the snapshot that ckpt_read took data from before the resume */
     uint64_t restored_seq; /* 0: none */
 };

@@ -7,6 +7,8 @@
 
 void ckpt__forget_snapshot(ckpt__state *state)
 {
+    if (!state->checked)
+        return;
     for (ckpt__region *region = state->first, *next; region; region = next) {
         next = region->next;
         ckpt__origin_clear(&region->origin);
