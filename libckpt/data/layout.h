@@ -55,6 +55,9 @@ ckpt_region_kind ckpt__entry_kind(const ckpt__entry *entry);
 /* Lists extents, then for a block global extents and starts. Returns how many numbers that is. */
 size_t ckpt__list_shape(const ckpt__entry *entry, uint64_t *list);
 
+/* Makes the entry borrow its shape from such a list, and returns the same. */
+size_t ckpt__point_at_shape(ckpt__entry *entry, uint64_t *list);
+
 /* Alike entries describe the same sort of value. Equal ones agree in all but their offsets. */
 bool ckpt__entry_alike(const ckpt__entry *a, const ckpt__entry *b);
 bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b);
