@@ -55,12 +55,12 @@ void instance_release(const instance *self)
     unlink(self->lock_path);
 }
 
-static void raise_limit(int resource)
+static void allow_all_files(void)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) == 0) {
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
-        setrlimit(resource, &limit);
+        setrlimit(RLIMIT_NOFILE, &limit);
     }
 }
 
@@ -75,7 +75,7 @@ void instance_shed_inheritance(void)
     cpu_set_t all; /* the kernel keeps it within the cgroup's */
     memset(&all, 0xff, sizeof all);
     sched_setaffinity(0, sizeof all, &all);
-    raise_limit(RLIMIT_NOFILE);
+    allow_all_files();
     umask(077);
 
     /* Schedulers send their warnings to every process of a job. */

@@ -39,7 +39,7 @@ bool saves_at_rest(const owner *o)
 static void remove_save(owner *o, save *s)
 {
     TAILQ_REMOVE(&o->saving.queue, s, link);
-    for (size_t i = 0; i < s->part_count; i++)
+    for (size_t i = 0; s->parts && i < s->part_count; i++)
         ckpt_buffer_free(s->parts[i]);
     free(s->parts);
     o->upkeep.prune_due |= s->opened;
