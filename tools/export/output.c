@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "tools/common/scratch.h"
 
 static volatile sig_atomic_t caught;
 
@@ -59,16 +59,8 @@ static int find_place(const char *path, output *out)
 
 static int make_scratch(output *out)
 {
-    char *folder = path_beside(out->place, ".ckpt-export-XXXXXX");
-    int rc = folder && mkdtemp(folder)
-                 ? CKPT_OK
-                 : ckpt__fail_errno(CKPT_EIO, errno, "cannot write in its folder");
-    if (rc < 0) {
-        free(folder);
-        return rc;
-    }
-    out->scratch = folder;
-    if (!(out->draft = path_in(folder, strlen(folder), "/draft")) ||
+    if (!(out->scratch = scratch_make(out->place, ".ckpt-export-")) ||
+        !(out->draft = path_in(out->scratch, strlen(out->scratch), "/draft")) ||
         !(out->stream = fopen(out->draft, "wxe")))
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot write in its folder");
     return CKPT_OK;
@@ -137,22 +129,12 @@ int output_commit(output *out)
     return rc;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status;
-    (void)kind;
-    (void)walk;
-    remove(path);
-    return 0;
-}
-
 void output_close(output *out)
 {
-    enum { DESCRIPTORS = 8 };
     if (out->place && out->stream)
         fclose(out->stream);
     if (out->scratch)
-        nftw(out->scratch, remove_entry, DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+        scratch_remove(out->scratch);
     free(out->place);
     free(out->scratch);
     free(out->draft);

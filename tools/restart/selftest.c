@@ -3,15 +3,14 @@
  * Restarting from the straight run's own snapshots lets a program pass that seeds itself anew in
  * each run. */
 #include <errno.h>
-#include <ftw.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "store/reader.h"
+#include "tools/common/scratch.h"
 #include "tools/common/text.h"
 #include "tools/restart/compare.h"
 #include "tools/restart/environment.h"
@@ -211,23 +210,11 @@ static int run_trial(trial *self)
     return rc != CKPT_OK ? rc : verdict_print(self->work.job, &self->found);
 }
 
-/* Beside the real store, where every host can reach it and the state has room. */
 static int make_scratch(const char *store, char **scratch)
 {
-    char *copy = strdup(store);
-    if (!copy || asprintf(scratch, "%s/ckpt-selftest.XXXXXX", dirname(copy)) < 0)
-        *scratch = NULL;
-    free(copy);
-    if (!*scratch)
-        return ckpt__no_memory();
-    return mkdtemp(*scratch) ? CKPT_OK
-                             : ckpt__fail_errno(CKPT_EIO, errno, "cannot make %s", *scratch);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path) < 0 && errno != ENOENT;
+    if ((*scratch = scratch_make(store, "ckpt-selftest.")))
+        return CKPT_OK;
+    return ckpt__fail_errno(CKPT_EIO, errno, "cannot make a scratch store beside %s", store);
 }
 
 static int run_in_scratch(trial *self, const char *scratch)
@@ -245,7 +232,7 @@ static int run_in_scratch(trial *self, const char *scratch)
     json_decref(found->unrepeatable);
     survey_clear(&self->seen);
     self->work.once = NULL;
-    if (nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
+    if (!scratch_remove(scratch))
         cli_say(self->work.line, "cannot remove the scratch store %s", scratch);
     return rc < 0 ? ckpt__context(rc, "FAILED") : rc;
 }
