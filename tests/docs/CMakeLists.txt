@@ -9,6 +9,7 @@ target_compile_definitions(ckpt_listings PUBLIC COMPILER="${CMAKE_C_COMPILER}" F
                                                 LIBDIR="${CMAKE_INSTALL_LIBDIR}")
 
 ckpt_test(docs LIBRARIES ckpt_listings)
+add_test(NAME links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/links)
 
 add_executable(docs-snapshots snapshots.c)
 target_link_libraries(docs-snapshots PRIVATE ckpt::ckpt m)
