@@ -8,7 +8,7 @@
 #include "ckptd/owner/owner.h"
 #include "ckptd/registry/dump.h"
 #include "ckptd/registry/subscriptions.h"
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 
 enum { CHANNELS_MAX = 65536 }; /* far more ranks than a host can run */
 

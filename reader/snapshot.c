@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/job_name.h"
 #include "libckpt/data/sized.h"
-#include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
 #include "reader/words.h"
 

@@ -1,5 +1,5 @@
 #include "libckpt/data/buffer.h"
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "store/db/db.h"
 #include "store/own/work.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ckptd/host/group.h"
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 
 void rank_drop(rank *r)
 {

@@ -7,7 +7,7 @@
 
 #include "ckptd/registry/subscriptions.h"
 #include "libckpt/data/clock.h"
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "store/event_log.h"
 
 enum { PENDING_MAX = 1 << 20 }; /* all that a stalled disk may cost in memory */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 
 enum {
     QUEUE_MAX = 256, /* about sixty saves; past it the oldest go, which the job's log still has */

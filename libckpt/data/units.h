@@ -1,4 +1,4 @@
-/* Durations, sizes and names as people type them, in any locale. Errors quote the text and show
+/* Durations, sizes and counts as people type them, in any locale. Errors quote the text and show
  * a form that works. */
 #ifndef CKPT_DATA_UNITS_H
 #define CKPT_DATA_UNITS_H
@@ -21,10 +21,6 @@ int ckpt__parse_signals(const char *text, sigset_t *signals);
 
 /* Whether `text` is `word`, apart from case and the blanks around it. */
 bool ckpt__is_word(const char *text, const char *word);
-
-/* A job's name is one folder name, and holds no '@'. */
-enum { CKPT__JOB_NAME_MAX = 255 };
-int ckpt__check_job_name(const char *name);
 
 /* "1.5 GiB", "2m 5s": for people. Both return `text`. */
 enum { CKPT__UNIT_TEXT = 32 };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 
 typedef int setting_parser(const char *text, ckpt__settings *settings);

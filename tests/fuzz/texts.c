@@ -5,6 +5,7 @@
 
 #include "ckptd/owner/retention.h"
 #include "ckptd/owner/triggers.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 #include "tests/fuzz/fuzz.h"
 

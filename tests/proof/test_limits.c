@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/wire/link.h"
 #include "libckpt/wire/page.h"
 #include "tests/proof/proof.h"

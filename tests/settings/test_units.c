@@ -1,6 +1,7 @@
 #include <locale.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 #include "tests/support/harness.h"
 

@@ -1,7 +1,7 @@
 /* What a job is doing, and what has happened to it. */
 #include <string.h>
 
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "store/event_log.h"
 #include "tools/browse/handlers.h"
 #include "tools/common/live.h"

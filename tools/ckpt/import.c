@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/job/folders.h"
 #include "tools/ckpt/commands.h"
 #include "tools/common/copy.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/clock.h"
-#include "libckpt/data/units.h"
+#include "libckpt/data/job_name.h"
 #include "store/event_log.h"
 #include "store/job.h"
 #include "tools/common/daemon.h"

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "libckpt/data/error.h"
+#include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
 #include "tools/common/words.h"
