@@ -155,10 +155,25 @@ static void in_an_array_task_a_name_means_the_tasks_job(void **state UNUSED)
     assert_string_equal(output(RUN_OK("ckpt-request", "job.4")), "job.4@2\n");
 }
 
+static void a_job_whose_socket_was_deleted_is_not_called_ended(void **state UNUSED)
+{
+    process *job = START_JOB("testjob");
+    RUN_OK("ckpt-request", "job");
+    RUN_OK("sh", "-c", "rm -r \"$CKPT_RUNTIME_DIR\"/ckpt-*");
+    const char *advice = errors(RUN_FAILS("ckpt-request", "job"));
+    assert_contains(advice, "job is running");
+    pid_t daemon = (pid_t)last_number(advice, "kill -KILL ");
+    assert_true(daemon > 1);
+    kill_pid(daemon);
+    RUN_OK("ckpt-request", "--term", "job");
+    wait_for_output(job, "stopped");
+}
+
 TEST_MAIN(TEST(every_command_has_help_and_a_version),
           TEST(bad_input_names_the_cause_and_the_way_on), TEST(a_request_labels_reports_and_ends),
           TEST(a_request_suspends_a_job), TEST(a_failed_save_fails_the_request),
           TEST(show_describes_regions_and_ls_finds_the_first_nans),
           TEST(the_log_tells_where_nans_began_once_that_snapshot_is_pruned),
           TEST(ls_names_a_damaged_snapshot_and_lists_the_rest), TEST(pins_hold_against_rm),
-          TEST(in_an_array_task_a_name_means_the_tasks_job))
+          TEST(in_an_array_task_a_name_means_the_tasks_job),
+          TEST(a_job_whose_socket_was_deleted_is_not_called_ended))

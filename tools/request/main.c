@@ -120,26 +120,37 @@ static int check_line(const cli *line)
     return CKPT_OK;
 }
 
-static bool lost_its_daemon(const target *aim)
+static bool runs_here(const store_holder *holder)
 {
-    store_holder holder = {0};
-    bool lost = store_holder_read(aim->job, &holder) == CKPT_OK && holder.abandoned;
-    store_holder_clear(&holder);
-    return lost;
+    return holder->held && holder->local && *holder->description;
 }
 
-/* A job whose ckptd has just died is about to start another. */
-static int attach(const target *aim, ckpt__link **link)
+/* A job whose ckptd has just died is about to start another, and one that has just ended may not
+ * have said so yet. Leaves in `holder` what the store said before the last try. */
+static int attach_patiently(const target *aim, store_holder *holder, ckpt__link **link)
 {
     double end = ckpt__now() + TIME_TO_REJOIN;
-    bool awaited;
-    int rc;
-    do {
-        awaited = ckpt__now() < end && lost_its_daemon(aim);
-        if (awaited)
-            cli_sleep(0.01);
-        rc = daemon_attach(aim->store, aim->name, false, link);
-    } while (rc == CKPT_ENOENT && awaited);
+    for (;;) {
+        store_holder_clear(holder);
+        bool awaited = store_holder_read(aim->job, holder) == CKPT_OK &&
+                       (holder->abandoned || runs_here(holder));
+        int rc = daemon_attach(aim->store, aim->name, false, link);
+        if (rc != CKPT_ENOENT || !awaited || ckpt__now() >= end)
+            return rc;
+        cli_sleep(0.01);
+    }
+}
+
+static int attach(const target *aim, ckpt__link **link)
+{
+    store_holder holder = {0};
+    int rc = attach_patiently(aim, &holder, link);
+    if (rc == CKPT_ENOENT && runs_here(&holder))
+        rc = ckpt__fail(CKPT_EBUSY,
+                        "%s is running, as %s, but its ckptd does not answer at %s. If that socket "
+                        "was deleted, run 'kill -KILL %" PRId64 "', and the job starts a new ckptd",
+                        aim->name, holder.description, holder.socket, holder.pid);
+    store_holder_clear(&holder);
     if (rc != CKPT_ENOENT)
         return rc;
     return ckpt__fail(rc,
