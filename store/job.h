@@ -56,6 +56,7 @@ typedef struct {
 
 enum { STORE_FILE_NAME = 48 };
 char *store_file_name(const store_file *file, char name[STORE_FILE_NAME]); /* returns `name` */
+bool store_parse_file_name(const char *name, store_file *file);
 
 typedef struct {
     store_info info; /* only `seq` where `status` is an error */
@@ -76,6 +77,7 @@ typedef struct {
     char *once;    /* the token that began this run; never NULL */
     char *problem; /* damage to the job's own records that was worked around, or NULL */
     uint64_t next_seq;
+    bool emptied; /* it once had snapshots, and has lost them along with its record */
     uint64_t generation, recorded_next_seq; /* of the job's record on disk */
 } store_catalog;
 

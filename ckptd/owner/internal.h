@@ -56,7 +56,6 @@ typedef struct {
     double started, moved_at; /* when its heartbeat last did */
     double due;               /* the next look, or heartbeat */
     bool watching, moved, may_take;
-    bool emptied;       /* it once had snapshots, and has lost them along with its record */
     task beating;       /* also claims, and reads the key */
     store_holder words; /* while a task uses them */
     char description[CKPT__HOST_MAX + 64], addresses[1024];

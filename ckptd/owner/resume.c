@@ -140,11 +140,9 @@ static int choose_newest_sound(owner *o)
         }
     }
     r->offer = 0;
-    if (o->tenure.emptied)
-        return ckpt__fail(CKPT_EDAMAGED,
-                          "%s has made snapshots, but their files are gone from %s/%s. If it is a "
-                          "copy, complete it; `ckpt-restart --fresh` starts anew",
-                          o->name, o->daemon->store, o->name);
+    if (catalog->emptied)
+        return ckpt__fail(CKPT_EDAMAGED, "%s: %s; `ckpt-restart --fresh` starts anew", o->name,
+                          catalog->problem);
     if (r->damage.code == CKPT_OK)
         return CKPT_OK;
     return ckpt__fail(CKPT_EDAMAGED,

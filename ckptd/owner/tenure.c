@@ -69,21 +69,12 @@ static void choose_words(owner *o)
                               .addresses = t->addresses};
 }
 
-/* The record outlasts `ckpt rm`. A copy that was cut short may lack it, and yet have the log. */
-static bool was_emptied(const owner *o)
-{
-    const store_catalog *catalog = store_owner_catalog(o->tenure.store);
-    return !catalog->count && !catalog->generation &&
-           events_tell_of_commit(o->daemon->store, o->name);
-}
-
 static int take(owner *o)
 {
     tenure *t = &o->tenure;
     if (!o->seats)
         t->words.session = t->holder.session;
     int rc = store_owner_take(t->job, t->holder.epoch, &t->words, &t->store);
-    t->emptied = rc == CKPT_OK && was_emptied(o);
     return rc == CKPT_EBUSY ? CKPT_OK : rc; /* another was quicker: look again */
 }
 

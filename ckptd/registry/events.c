@@ -148,16 +148,3 @@ void events_emit(events *all, const event *e)
     free(line);
     json_decref(described);
 }
-
-static int note_commit(void *found, const char *line)
-{
-    *(bool *)found |= strstr(line, "\"event\":\"committed\"") != NULL;
-    return CKPT_OK;
-}
-
-bool events_tell_of_commit(const char *store, const char *job)
-{
-    bool found = false;
-    store_log_read(store, job, &(store_log_cursor){0}, note_commit, &found);
-    return found;
-}

@@ -26,7 +26,4 @@ void events_emit(events *all, const event *e);
 
 bool events_at_rest(const events *all);
 
-/* Whether the job's log tells of a commit. It blocks on the disk. */
-bool events_tell_of_commit(const char *store, const char *job);
-
 #endif

@@ -33,8 +33,11 @@ void store_set_io_error(const store_folder *folder, const char *name, const char
 #define store_damaged(folder, name, why) \
     ckpt__fail(CKPT_EDAMAGED, "%s/%s is damaged: %s", (folder)->path, name, why)
 
-#define store_superseded(job) \
-    ckpt__fail(CKPT_EBUSY, "another process has taken over %s", (job)->folder.path)
+#define store_superseded(job)                                                                     \
+    ckpt__fail(                                                                                   \
+        CKPT_EBUSY,                                                                               \
+        "%s has been deleted or moved, or another run has taken over the job; see `ckpt status`", \
+        (job)->folder.path)
 
 /* Whether `rc`, just returned, came from a full disk or a spent quota. */
 bool store_disk_was_full(int rc);
@@ -52,8 +55,7 @@ int store_write_fully(int fd, const void *data, size_t bytes, uint64_t offset);
 #define STORE_DRAFT_PREFIX "draft-"
 #define STORE_DRAFT_NAME STORE_DRAFT_PREFIX "%016" PRIx64 ".db"
 
-/* Both accept only the very name that the store would give. */
-bool store_parse_file_name(const char *name, store_file *file);
+/* Accepts only the very name that the store would give. */
 bool store_parse_epoch_name(const char *name, uint64_t *epoch);
 
 /* ---- The format's stamp, which every file bears ---- */

@@ -123,7 +123,7 @@ static int take(store_owner *owner, const store_holder *words)
         (rc = store_folder_sync(&owner->job->folder)) < 0)
         return rc;
     /* A record that cannot be mended now is mended at the next prune. */
-    if (catalog->problem || catalog->recorded_next_seq != catalog->next_seq)
+    if ((catalog->problem && !catalog->emptied) || catalog->recorded_next_seq != catalog->next_seq)
         store_write_record(owner, NULL);
     store_keep_reserve(owner->job);
     return CKPT_OK;

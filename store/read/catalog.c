@@ -1,4 +1,5 @@
 /* A job's snapshots: those in its folder, and those that its record says should be. */
+#include "store/event_log.h"
 #include "store/read/header.h"
 #include "store/read/record.h"
 
@@ -241,6 +242,24 @@ static void apply_record(store_catalog *catalog, store_catalog *record)
     swap_texts(&catalog->once, &record->once);
 }
 
+static int note_commit(void *found, const char *line)
+{
+    *(bool *)found |= strstr(line, "\"event\":\"committed\"") != NULL;
+    return CKPT_OK;
+}
+
+/* The record outlasts `ckpt rm`. A copy that was cut short may lack it, and yet have the log. */
+static int check_emptied(const store_job *job, store_catalog *catalog)
+{
+    if (!catalog->count && !catalog->generation)
+        store_log_read(job->folder.path, ".", &(store_log_cursor){0}, note_commit,
+                       &catalog->emptied);
+    return catalog->emptied
+               ? replace_text(&catalog->problem, "it has made snapshots, but their files are gone; "
+                                                 "if its folder is a copy, complete it")
+               : CKPT_OK;
+}
+
 int store_catalog_load(const store_job *job, bool files, store_catalog *catalog)
 {
     store_catalog record = {0};
@@ -256,9 +275,11 @@ int store_catalog_load(const store_job *job, bool files, store_catalog *catalog)
             rc = read_recorded(job, files, &record, catalog, &settled);
         }
     }
-    if (rc >= 0)
+    if (rc >= 0) {
         apply_record(catalog, &record);
-    else
+        rc = check_emptied(job, catalog);
+    }
+    if (rc < 0)
         store_catalog_clear(catalog);
     store_catalog_clear(&record);
     return rc;

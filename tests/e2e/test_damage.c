@@ -138,6 +138,7 @@ static void a_copy_that_was_cut_short_does_not_start_from_zero(void **state UNUS
         assert_string_equal(output(job), text("error %d\n", CKPT_EDAMAGED));
         assert_contains(errors(job), "--fresh");
     }
+    assert_true(has_printed(RUN_FAILS("ckpt", "verify", "job"), "files are gone"));
     RUN_OK("cp", "-a", STORE, "other");
     RUN_OK("CKPT_STORE=other", "ckpt-restart", "--fresh", "job", "--", "testjob", "--steps=1");
     RUN_OK("sh", "-c", "mv rest/* " STORE "/job");

@@ -53,6 +53,14 @@ static void a_failed_export_leaves_the_old_file(void **state UNUSED)
     expect_failures_to_spare_files(basename(damage_largest_file("edits")));
 }
 
+static void an_export_cannot_replace_a_snapshot(void **state UNUSED)
+{
+    RUN_OK("specimen", "edits");
+    process *refused = RUN_FAILS("ckpt", "export", "edits@1", STORE "/edits/snapshot-000003.db");
+    assert_contains(errors(refused), "choose another");
+    RUN_OK("ckpt", "verify", "edits");
+}
+
 static void a_full_disk_leaves_the_old_file(void **state UNUSED)
 {
     RUN_OK("specimen", "edits");
@@ -134,6 +142,7 @@ static void an_import_never_harms_a_job(void **state UNUSED)
 }
 
 TEST_MAIN(TEST(other_programs_read_every_format), TEST(unclear_exports_are_refused),
-          TEST(a_failed_export_leaves_the_old_file), TEST(a_full_disk_leaves_the_old_file),
-          TEST(an_interrupted_export_leaves_nothing), TEST(one_sqlite_file_holds_a_whole_snapshot),
+          TEST(an_export_cannot_replace_a_snapshot), TEST(a_failed_export_leaves_the_old_file),
+          TEST(a_full_disk_leaves_the_old_file), TEST(an_interrupted_export_leaves_nothing),
+          TEST(one_sqlite_file_holds_a_whole_snapshot),
           TEST(an_import_resumes_but_its_command_is_not_run), TEST(an_import_never_harms_a_job))

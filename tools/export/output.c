@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "libckpt/data/error.h"
+#include "store/job.h"
 #include "tools/common/scratch.h"
 
 static volatile sig_atomic_t caught;
@@ -54,7 +55,11 @@ static int find_place(const char *path, output *out)
     if (exists && access(path, W_OK) < 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "it cannot be replaced");
     out->place = exists ? realpath(path, NULL) : strdup(path);
-    return out->place ? CKPT_OK : ckpt__fail_errno(CKPT_EIO, errno, "cannot find its folder");
+    if (!out->place)
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot find its folder");
+    if (store_parse_file_name(basename(out->place), &(store_file){0}))
+        return ckpt__fail(CKPT_EINVAL, "a store gives its own files such names; choose another");
+    return CKPT_OK;
 }
 
 static int make_scratch(output *out)
