@@ -3,31 +3,12 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "libckpt/data/sigpipe.h"
 
 enum { SLAB_PATIENCE_NS = 3000000 };
-
-int ckpt__job_check(const ckpt_job *job)
-{
-    if (!job)
-        return ckpt__fail(CKPT_EINVAL, "the job is NULL");
-    if (!job->guard->mine)
-        return ckpt__fail(CKPT_EORDER,
-                          "the job %s belongs to the process that opened it, not to "
-                          "its forked child",
-                          job->settings.job);
-    return CKPT_OK;
-}
-
-int ckpt__job_check_caller(const ckpt_job *job, const char *call)
-{
-    int rc = ckpt__job_check(job);
-    if (rc == CKPT_OK && job->in_callback)
-        return ckpt__fail(CKPT_EORDER, "a save or load callback may not call %s", call);
-    return rc;
-}
 
 void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...)
 {
@@ -40,8 +21,10 @@ void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...)
         job->log(job->log_context, level, line);
         return;
     }
+    /* Not dprintf: glibc's leaks its buffer if the descriptor is closed. */
+    struct iovec parts[] = {{"ckpt: ", strlen("ckpt: ")}, {line, strlen(line)}, {"\n", 1}};
     sigset_t mask = ckpt__hold_sigpipe();
-    dprintf(STDERR_FILENO, "ckpt: %s\n", line);
+    (void)TEMP_FAILURE_RETRY(writev(STDERR_FILENO, parts, 3));
     ckpt__drop_sigpipe(&mask);
 }
 

@@ -68,10 +68,10 @@ struct ckpt_job {
     ckpt__link *link;
     uint64_t connection; /* counts from 1, and rises when a link is lost */
     bool joined, leaving, closing;
+    bool restoring; /* so staging waits */
     uint64_t offered_session, session, kept_wishes;
     ckpt__pool pool;
     uint64_t told_need;
-    bool restoring;      /* so staging waits */
     ckpt__message reply; /* to the one question that may be open */
     bool has_reply;
     ckpt__pending *pending, **pending_end;
@@ -88,11 +88,28 @@ struct ckpt_job {
     int64_t durable_step;
 };
 
-/* ---- job.c: what the threads share. From ckpt__job_notify on, they need the lock. ---- */
+/* Inline, so that the static analyser sees that NULL is refused. */
+static inline int ckpt__job_check(const ckpt_job *job)
+{
+    if (!job)
+        return ckpt__fail(CKPT_EINVAL, "the job is NULL");
+    if (!job->guard->mine)
+        return ckpt__fail(CKPT_EORDER,
+                          "the job %s belongs to the process that opened it, not to "
+                          "its forked child",
+                          job->settings.job);
+    return CKPT_OK;
+}
 
-/* Both refuse NULL and a forked child; the second also a call from within a callback. */
-int ckpt__job_check(const ckpt_job *job);
-int ckpt__job_check_caller(const ckpt_job *job, const char *call);
+static inline int ckpt__job_check_caller(const ckpt_job *job, const char *call)
+{
+    int rc = ckpt__job_check(job);
+    if (rc == CKPT_OK && job->in_callback)
+        return ckpt__fail(CKPT_EORDER, "a save or load callback may not call %s", call);
+    return rc;
+}
+
+/* ---- job.c: what the threads share. From ckpt__job_notify on, they need the lock. ---- */
 
 void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...) CKPT__PRINTF(3);
 void ckpt__job_wake_helper(ckpt_job *job);

@@ -18,6 +18,7 @@ typedef struct {
               uint64_t: CKPT_UINT64, double: CKPT_DOUBLE, const char *: CKPT_STRING,              \
               ckpt_buffer *: CKPT_BUFFER),                                                        \
      offsetof(ckpt__message, member)}
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses */
 #define KEY(member) F(member.steps), F(member.saves)
 #define FIELDS(name, ...) static const field name[] = {__VA_ARGS__, {NULL, 0}}
 
