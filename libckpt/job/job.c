@@ -1,5 +1,6 @@
 #include "libckpt/job/job.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/eventfd.h>
