@@ -72,7 +72,7 @@ static int add_job(void *context, const char *name)
         return store_io_error(&list->store, name, "examine", error);
     if (error || !S_ISDIR(status.st_mode))
         return CKPT_OK;
-    int rc = store_grow(&list->names, list->count, sizeof *list->names);
+    int rc = ckpt__grow(&list->names, list->count, sizeof *list->names);
     return rc < 0 ? rc : store_copy_text(name, &list->names[list->count++]);
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/error.h"
 #include "libckpt/data/type.h"
 
@@ -173,23 +174,6 @@ bool ckpt__entry_equal(const ckpt__entry *a, const ckpt__entry *b)
     return ckpt__entry_alike(a, b) && a->carried == b->carried && strcmp(a->name, b->name) == 0;
 }
 
-static size_t larger(size_t capacity)
-{
-    return capacity ? 2 * capacity : 8;
-}
-
-static int make_room(ckpt__entry **entries, size_t count, size_t *capacity)
-{
-    if (count < *capacity)
-        return CKPT_OK;
-    ckpt__entry *grown = reallocarray(*entries, larger(*capacity), sizeof *grown);
-    if (!grown)
-        return ckpt__no_memory();
-    *entries = grown;
-    *capacity = larger(*capacity);
-    return CKPT_OK;
-}
-
 /* ---- Layouts ---- */
 
 ckpt__layout *ckpt__layout_new(void)
@@ -236,7 +220,7 @@ int ckpt__layout_add(ckpt__layout *layout, const ckpt__entry *entry)
     forget_memo(layout);
     ckpt__entry placed = *entry;
     placed.offset = next_offset(layout, entry->bytes);
-    int rc = make_room(&layout->entries, layout->count, &layout->capacity);
+    int rc = ckpt__grow(&layout->entries, layout->count, sizeof *layout->entries);
     if (rc < 0 || (rc = copy_entry(&layout->entries[layout->count], &placed, &layout->arena)) < 0)
         return rc;
     layout->count++;
@@ -264,13 +248,9 @@ int ckpt__holders_add(ckpt__holders *holders, uint32_t rank, const ckpt__entry *
 {
     if (holders->count && holders->ranks[holders->count - 1] >= rank)
         return ckpt__fail(CKPT_EINVAL, "rank %" PRIu32 " is out of order", rank);
-    if (holders->count == holders->capacity) {
-        uint32_t *ranks = reallocarray(holders->ranks, larger(holders->capacity), sizeof *ranks);
-        if (!ranks)
-            return ckpt__no_memory();
-        holders->ranks = ranks;
-    }
-    int rc = make_room(&holders->entries, holders->count, &holders->capacity);
+    if (ckpt__grow(&holders->ranks, holders->count, sizeof *holders->ranks) < 0)
+        return CKPT_ENOMEM;
+    int rc = ckpt__grow(&holders->entries, holders->count, sizeof *holders->entries);
     if (rc < 0 || (rc = copy_entry(&holders->entries[holders->count], entry, &holders->arena)) < 0)
         return rc;
     holders->ranks[holders->count++] = rank;

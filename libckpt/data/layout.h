@@ -68,7 +68,7 @@ typedef struct ckpt__arena ckpt__arena;
 /* Counted, and immutable once built, so threads may share it. Entries rise by offset. */
 typedef struct {
     ckpt__entry *entries;
-    size_t count, capacity;
+    size_t count;
     ckpt__arena *arena;
     uint64_t end;   /* of the stream */
     uint64_t bytes; /* without the holes */
@@ -96,7 +96,7 @@ int ckpt__layout_unpack(ckpt_buffer *buffer, ckpt__layout **layout);
 typedef struct {
     ckpt__entry *entries;
     uint32_t *ranks;
-    size_t count, capacity;
+    size_t count;
     ckpt__arena *arena;
 } ckpt__holders;
 

@@ -1,6 +1,7 @@
 /* Lists of extents in this file run from the slowest dimension to the fastest, so that C and
  * Fortran order need no separate code. */
 #include "libckpt/state/block.h"
+#include "libckpt/data/array.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,12 +31,6 @@ typedef struct {
     size_t count;
 } search;
 
-/* Makes room for item `count` of an array whose capacity is the next power of two. */
-static void *with_room(void *items, size_t count, size_t size)
-{
-    return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
-}
-
 static box box_of(const ckpt__entry *entry)
 {
     box cells = {0};
@@ -61,11 +56,9 @@ static bool intersect(const box *a, const box *b, uint32_t ndims, box *both)
 
 static int add_missing(search *s, const box *cells)
 {
-    box *missing = with_room(s->missing, s->count, sizeof *missing);
-    if (!missing)
-        return ckpt__no_memory();
-    s->missing = missing;
-    missing[s->count++] = *cells;
+    if (ckpt__grow(&s->missing, s->count, sizeof *s->missing) < 0)
+        return CKPT_ENOMEM;
+    s->missing[s->count++] = *cells;
     return CKPT_OK;
 }
 
@@ -127,11 +120,9 @@ static int place_in_memory(piece *part, const search *s, const ckpt__entry *stor
 static int add_piece(search *s, uint32_t rank, const ckpt__entry *stored, const box *cells)
 {
     ckpt__origin *origin = &s->region->origin;
-    piece *pieces = with_room(origin->pieces, origin->npieces, sizeof *pieces);
-    if (!pieces)
-        return ckpt__no_memory();
-    origin->pieces = pieces;
-    piece *part = &pieces[origin->npieces++];
+    if (ckpt__grow(&origin->pieces, origin->npieces, sizeof(piece)) < 0)
+        return CKPT_ENOMEM;
+    piece *part = &origin->pieces[origin->npieces++];
     *part = (piece){.rank = rank};
     find_runs(part, stored, cells);
     return place_in_memory(part, s, stored, cells);

@@ -1,7 +1,8 @@
-/* Small things that every layer of the store uses: hashes, stored numbers, arrays and a map. */
+/* Small things that every layer of the store uses: hashes, stored numbers and a map. */
 #ifndef STORE_IO_BASICS_H
 #define STORE_IO_BASICS_H
 
+#include "libckpt/data/array.h"
 #include "libckpt/data/error.h"
 
 #include <endian.h>
@@ -42,10 +43,6 @@ int store_random(void *data, size_t size);
 
 /* A random number of 63 bits that is not 0. */
 int store_new_id(uint64_t *id);
-
-/* Makes room for item number `count` in an array that has only ever grown through this call, and
- * zeroes it. `array` is the address of the array's pointer. */
-int store_grow(void *array, size_t count, size_t item_size);
 
 /* Sets *copy to a new string; NULL becomes "". */
 int store_copy_text(const char *text, char **copy);

@@ -17,7 +17,7 @@ typedef struct {
 
 static int add_file(commit *c, store_file file)
 {
-    int rc = store_grow(&c->files, c->file_count, sizeof *c->files);
+    int rc = ckpt__grow(&c->files, c->file_count, sizeof *c->files);
     if (rc >= 0)
         c->files[c->file_count++] = file;
     return rc;
@@ -181,7 +181,7 @@ static int publish(commit *c)
 {
     store_catalog *catalog = &c->owner->catalog;
     store_header header;
-    int rc = store_grow(&catalog->snapshots, catalog->count, sizeof *catalog->snapshots);
+    int rc = ckpt__grow(&catalog->snapshots, catalog->count, sizeof *catalog->snapshots);
     if (rc < 0 || (rc = store_header_from_row(&c->row, &header)) < 0)
         return rc;
     if ((rc = link_draft(c)) >= 0) {

@@ -84,7 +84,7 @@ static int note_name(void *context, const char *name)
         p->latest_epoch = MAX(p->latest_epoch, epoch);
     if (!store_parse_file_name(name, &file))
         return CKPT_OK;
-    int rc = store_grow(&p->files, p->file_count, sizeof *p->files);
+    int rc = ckpt__grow(&p->files, p->file_count, sizeof *p->files);
     if (rc >= 0)
         p->files[p->file_count++] = file;
     return rc;

@@ -36,7 +36,7 @@ int store_catalog_place(store_catalog *catalog, uint64_t seq, store_snapshot **s
 {
     if ((*snapshot = (store_snapshot *)store_catalog_find(catalog, seq)))
         return CKPT_OK;
-    int rc = store_grow(&catalog->snapshots, catalog->count, sizeof *catalog->snapshots);
+    int rc = ckpt__grow(&catalog->snapshots, catalog->count, sizeof *catalog->snapshots);
     if (rc < 0)
         return rc;
     size_t at = catalog->count++;
@@ -156,7 +156,7 @@ static int note_snapshot(void *context, const char *name)
     store_file file;
     if (!store_parse_file_name(name, &file) || file.kind != STORE_SNAPSHOT_FILE)
         return CKPT_OK;
-    int rc = store_grow(&list->seqs, list->count, sizeof *list->seqs);
+    int rc = ckpt__grow(&list->seqs, list->count, sizeof *list->seqs);
     if (rc >= 0)
         list->seqs[list->count++] = file.id;
     return rc;

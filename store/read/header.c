@@ -103,11 +103,11 @@ static int read_need(store_db *db, uint64_t index, store_file *file)
 int store_header_files(store_db *db, const store_header *header, store_file **files, size_t *count)
 {
     *files = NULL;
-    int rc = store_grow(files, 0, sizeof **files);
+    int rc = ckpt__grow(files, 0, sizeof **files);
     if (rc >= 0)
         **files = (store_file){STORE_SNAPSHOT_FILE, header->info.seq, db->channel.size};
     for (*count = 1; rc >= 0 && *count <= header->needs; ++*count)
-        if ((rc = store_grow(files, *count, sizeof **files)) >= 0)
+        if ((rc = ckpt__grow(files, *count, sizeof **files)) >= 0)
             rc = read_need(db, *count - 1, *files + *count);
     if (rc < 0) {
         free(*files);

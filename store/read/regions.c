@@ -150,7 +150,7 @@ static int fill_layout(store_reader *reader, store_db *db, const store_rank *ran
     size_t count = 0;
     int rc = CKPT_OK;
     while (rc >= 0 && count < rank->row.patterns &&
-           (rc = store_grow(&patterns, count, sizeof *patterns)) >= 0) {
+           (rc = ckpt__grow(&patterns, count, sizeof *patterns)) >= 0) {
         rc = read_pattern(reader, db, store_rank_key(rank->rank, count), &patterns[count]);
         count++;
     }
@@ -272,7 +272,7 @@ typedef struct {
 static int keep_holder(search *s, store_db *db, group *g, pattern *p)
 {
     holder_list *list = s->result;
-    int rc = store_grow(&list->items, list->count, sizeof *list->items);
+    int rc = ckpt__grow(&list->items, list->count, sizeof *list->items);
     if (rc < 0)
         return rc;
     holder *next = &list->items[list->count++];

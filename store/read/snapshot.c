@@ -93,7 +93,7 @@ static int read_parts(store_reader *reader, store_db *db)
     while (reader->part_count < reader->header.parts) {
         store_parts_row row;
         int rc = store_db_fetch(db, STORE_PARTS, reader->part_count, &row);
-        if (rc < 0 || (rc = store_grow(&reader->parts, reader->part_count, sizeof(store_part))) < 0)
+        if (rc < 0 || (rc = ckpt__grow(&reader->parts, reader->part_count, sizeof(store_part))) < 0)
             return rc;
         reader->parts[reader->part_count++].identity = row.identity;
         if ((rc = place_ranks(reader, db, row.ranks, &placed)) < 0)

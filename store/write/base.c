@@ -40,7 +40,7 @@ static bool is_whole(const store_base *base, const store_pack *pack)
 static void add_pack(store_base *base, const store_pack *pack, uint64_t to_move)
 {
     if (find_pack(base, pack->id) ||
-        store_grow(&base->packs, base->pack_count, sizeof *base->packs) < 0 ||
+        ckpt__grow(&base->packs, base->pack_count, sizeof *base->packs) < 0 ||
         store_map_set(&base->pack_numbers, pack->id, base->pack_count + 1) < 0)
         return;
     base->packs[base->pack_count++] =

@@ -38,7 +38,7 @@ static int find_pattern(store_listing *listing, store_map *known, const ckpt__en
     if (*number < listing->pattern_count &&
         ckpt__entry_alike(listing->patterns[*number].example, entry))
         return CKPT_OK;
-    int rc = store_grow(&listing->patterns, listing->pattern_count, sizeof *listing->patterns);
+    int rc = ckpt__grow(&listing->patterns, listing->pattern_count, sizeof *listing->patterns);
     if (rc < 0)
         return rc;
     *number = listing->pattern_count++;
@@ -61,7 +61,7 @@ static int join_group(store_listing *listing, const ckpt__layout *layout, size_t
         return CKPT_OK;
     }
     *start = 0;
-    int rc = store_grow(&listing->groups, listing->group_count, sizeof *listing->groups);
+    int rc = ckpt__grow(&listing->groups, listing->group_count, sizeof *listing->groups);
     if (rc >= 0)
         listing->groups[listing->group_count++] = (store_group){index, 1, listing->names.size};
     return rc;

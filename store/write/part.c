@@ -112,7 +112,7 @@ static int add_stream(store_writer *writer, uint32_t rank, ckpt__layout *layout,
 {
     if (rank > INT32_MAX || store_map_get(&writer->streams_by_rank, rank))
         return ckpt__fail(CKPT_EINVAL, "rank %" PRIu32 " is out of range, or came twice", rank);
-    int rc = store_grow(&writer->streams, writer->stream_count, sizeof(store_stream *));
+    int rc = ckpt__grow(&writer->streams, writer->stream_count, sizeof(store_stream *));
     if (rc < 0)
         return rc;
     if (!(*stream = calloc(1, sizeof **stream)))
