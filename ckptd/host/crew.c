@@ -25,6 +25,8 @@ static int run_chore(void *context)
     return c->run(c);
 }
 
+static void dispatch(host *h);
+
 static void end_chore(void *context, int rc)
 {
     chore *c = context;
@@ -34,7 +36,7 @@ static void end_chore(void *context, int rc)
     g->chores_out--;
     c->done(c, rc);
     group_advance(g);
-    crew_dispatch(h);
+    dispatch(h);
 }
 
 static chore *next_chore(host *h)
@@ -51,7 +53,7 @@ static chore *next_chore(host *h)
     return c;
 }
 
-void crew_dispatch(host *h)
+static void dispatch(host *h)
 {
     unsigned wanted = h->working < h->daemon->cores ? workers_wanted(h) : 0;
     for (chore *c; h->working < wanted && (c = next_chore(h)); h->working++)
@@ -63,5 +65,5 @@ void crew_add(group *g, chore *c)
     c->group = g;
     g->chores_out++;
     STAILQ_INSERT_TAIL(&g->chores, c, link);
-    crew_dispatch(g->host);
+    dispatch(g->host);
 }

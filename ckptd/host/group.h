@@ -128,7 +128,6 @@ void reading_rest(group *g);
 /* ---- crew.c ---- */
 
 void crew_add(group *g, chore *c);
-void crew_dispatch(host *h);
 
 /* ---- usage.c ---- */
 

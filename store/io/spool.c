@@ -1,12 +1,12 @@
 #include "store/io/spool.h"
 
+#include "libckpt/data/clock.h"
 #include "store/io/folder.h"
 #include "store/io/queue.h"
 
 #include <errno.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
-#include <time.h>
 
 enum {
     PAGE = STORE_LARGE_PAGE,
@@ -116,19 +116,12 @@ static void send_window(store_spool *spool, window *w)
     store_queue_submit(&spool->queue, &w->task);
 }
 
-static uint64_t microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
-}
-
 static void reuse(store_spool *spool, window *w, uint64_t number)
 {
     send_window(spool, w);
-    uint64_t start = microseconds();
+    double start = ckpt__now();
     store_queue_wait(&spool->queue, &w->task);
-    uint64_t waited = microseconds() - start;
+    uint64_t waited = (uint64_t)((ckpt__now() - start) * 1e6);
     if (waited > SLOW_MICROSECONDS)
         spool->delay += waited - SLOW_MICROSECONDS;
     w->number = number;
