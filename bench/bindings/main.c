@@ -3,6 +3,7 @@
  * Each side is a program, run in an empty folder with the arguments BYTES SAVES. It fills the state
  * with random words, and adds 1 to each before a save. It prints the seconds that
  * each save blocked it, and until that was durable. With SAVES 0 it prints the time of a restore.
+ * Three seconds' rest before the first save stand for the minutes that a job computes first.
  */
 #include <spawn.h>
 #include <stdlib.h>

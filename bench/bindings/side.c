@@ -1,5 +1,6 @@
 /* C's side: see main.c. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/common/data.h"
 
@@ -19,6 +20,7 @@ int main(int argc, char **argv)
     check(ckpt_protect(job, "words", words, count, CKPT_INT64));
     if (check(ckpt_resume(job)) == CKPT_RESTORED)
         printf("%f\n", now() - start);
+    sleep(saves ? 3 : 0);
     for (int64_t step = 1; step <= saves; step++) {
         for (size_t i = 0; i < count; i++)
             words[i]++;

@@ -1,6 +1,7 @@
 ! Fortran's side: see main.c.
 program side
   use, intrinsic :: iso_fortran_env, only: int64, real64
+  use, intrinsic :: iso_c_binding, only: c_int
   use ckpt
   implicit none
   integer(int64), allocatable, target :: words(:)
@@ -8,6 +9,12 @@ program side
   real(real64) :: start, stall
   type(ckpt_job) :: job
   logical :: restored
+  interface
+    subroutine rest(seconds) bind(c, name='sleep')
+      import :: c_int
+      integer(c_int), value :: seconds
+    end subroutine
+  end interface
 
   allocate (words(argument(1)/8))
   bits = 88172645463325252_int64
@@ -24,6 +31,7 @@ program side
   call ckpt_protect(job, 'words', words)
   call ckpt_resume(job, restored)
   if (restored) print '(f12.6)', now() - start
+  if (argument(2) > 0) call rest(3_c_int)
   do i = 1, argument(2)
     words = words + 1
     start = now()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from time import perf_counter as now
+from time import perf_counter as now, sleep
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ Arrays = dict[str, NDArray[np.int64]]
 
 
 def changes(arrays: Arrays, saves: int) -> Iterator[int]:
+    sleep(3 if saves else 0)
     for step in range(1, saves + 1):
         for array in arrays.values():
             array += 1
