@@ -104,6 +104,7 @@ typedef struct {
 typedef struct {
     bool prune_due, after_commit, trash_due, orders_wait;
     double prune_at;
+    ckpt__failure carrying; /* damage that a save met in the snapshot that it carried from */
     uint64_t pruned_after, *pruned;
     size_t pruned_count;
     int prune_error; /* the last, which is logged once */

@@ -164,6 +164,8 @@ void saves_on_written(peer *p, ckpt__message *message)
         ckpt__set_error(0, "%s", written->text);
         if (o->member_count > 1)
             ckpt__add_context("host %s", p->host);
+        if (written->code == CKPT_EDAMAGED && o->saving.carried_from)
+            ckpt__failure_set(&o->upkeep.carrying, written->code, ckpt_error());
         /* A rank that ends below a round's target has done nothing wrong. */
         bool fell_short = s->flags == CKPT__BY_ROUND && o->ending && written->code == CKPT_ERANK;
         fail_save(o, s, written->code, fell_short);

@@ -9,6 +9,10 @@ static int prune(void *context)
 {
     owner *o = context;
     upkeep *u = &o->upkeep;
+    /* So that no later save refers to the damaged chunks. */
+    if (u->carrying.code != CKPT_OK)
+        store_mark(o->tenure.store, o->saving.carried_from, STORE_DAMAGED, 0, u->carrying.text);
+    u->carrying.code = CKPT_OK;
     int rc = CKPT_OK;
     if (u->after_commit)
         rc = retention_choose(o->retention, o->tenure.store, &u->pruned, &u->pruned_count);

@@ -215,8 +215,9 @@ static void apply_marks(store_snapshot *snapshot, store_catalog *record)
     store_snapshot *recorded = (store_snapshot *)store_catalog_find(record, snapshot->info.seq);
     if (snapshot->status == CKPT_ENOENT)
         snapshot->status = CKPT_EDAMAGED;
-    /* With both copies damaged, nobody knows which were pinned, so none may be pruned. */
-    if (!record->generation && record->problem)
+    /* With both copies damaged, or a header unread that alone has the marks, nobody knows whether
+     * it was pinned, so it may not be pruned. */
+    if ((!record->generation && record->problem) || (!recorded && snapshot->status == CKPT_EIO))
         snapshot->marks |= STORE_PINNED;
     if (!recorded)
         return;

@@ -63,6 +63,24 @@ static void a_new_process_asks_for_the_stored_count(void **state UNUSED)
     }
 }
 
+static void damage_met_while_carrying_is_not_built_on(void **state UNUSED)
+{
+    enum { BYTES = CKPT__SLAB };
+    ckpt_job *job = open_job();
+    OK(ckpt_protect(job, "table", random_bytes(BYTES), BYTES, CKPT_BYTE));
+    OK(ckpt_set_flags(job, "table", CKPT_UNCHANGED));
+    assert_ckpt(ckpt_resume(job), CKPT_FRESH);
+    OK(ckpt_save(job, 1));
+    OK(ckpt_wait(job));
+    RUN_OK("sh", "-c",
+           "dd if=/dev/zero of=$(echo " STORE "/job/pack-*) bs=64 seek=16000 count=1 conv=notrunc");
+    int rc = ckpt_save(job, 2);
+    assert_int_equal(rc < 0 ? rc : ckpt_wait(job), CKPT_EDAMAGED);
+    OK(ckpt_save(job, 3));
+    save_and_close(job, 4);
+    RUN_OK("ckpt", "verify", "job@2", "job@3");
+}
+
 static void deferred_and_unchanged_regions_outlive_pruning(void **state UNUSED)
 {
     enum { BYTES = CKPT__SLAB + 12345 };
@@ -190,5 +208,6 @@ static void blocks_that_leave_a_gap_never_run(void **state UNUSED)
 
 TEST_MAIN(TEST(blocks_that_leave_a_gap_never_run), TEST(a_refused_resume_can_be_mended),
           TEST(a_new_process_asks_for_the_stored_count),
+          TEST(damage_met_while_carrying_is_not_built_on),
           TEST(deferred_and_unchanged_regions_outlive_pruning),
           TEST(many_regions_go_through_the_store), TEST(four_ranks_resume_on_three_and_on_six))
