@@ -18,3 +18,8 @@ set_target_properties(fault_shim PROPERTIES C_VISIBILITY_PRESET default)
 add_dependencies(ckpt_harness fault_shim)
 
 ckpt_test(harness LIBRARIES ckpt_harness)
+
+add_library(visible_close OBJECT visible_close.c)
+if(CKPT_SANITIZE MATCHES thread)
+  target_sources(ckptd PRIVATE $<TARGET_OBJECTS:visible_close>)
+endif()

@@ -169,20 +169,10 @@ int scratch_setup(void **state UNUSED)
     return prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-/* A process that is killed during its leak check leaves remarks that are no findings. And libuv
- * closes descriptors by a raw system call, which ThreadSanitizer does not see, so it takes the next
- * use of such a number for a race. */
-static bool has_findings(char *log)
+/* A process that is killed during its leak check leaves remarks that are no findings. */
+static bool has_findings(const char *report)
 {
-    for (char *report = log, *end; report; report = end ? end + 1 : NULL) {
-        if ((end = strstr(report, "\n==================")))
-            *end = '\0';
-        bool reused = strstr(report, "Location is file descriptor") && strstr(report, "libuv");
-        if (!reused &&
-            (strstr(report, "SUMMARY") || strstr(report, "runtime error") || strstr(report, "#0 ")))
-            return true;
-    }
-    return false;
+    return strstr(report, "SUMMARY") || strstr(report, "runtime error") || strstr(report, "#0 ");
 }
 
 static bool print_sanitizer_reports(void)
@@ -193,7 +183,7 @@ static bool print_sanitizer_reports(void)
         return false;
     for (size_t i = 0; i < reports.gl_pathc; i++) {
         const char *report = read_file(reports.gl_pathv[i]);
-        if (has_findings(text("%s", report))) {
+        if (has_findings(report)) {
             fputs(report, stderr);
             found = true;
         }
