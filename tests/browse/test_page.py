@@ -90,6 +90,21 @@ class Page(unittest.TestCase):
         self.page.expect("#notice", "[0, 0, 0] of rank 1")
         self.page.expect(".readout", "field[0, 0, 0] = nan")
 
+    def test_on_a_slow_link_no_control_shows_before_it_works(self):
+        self.page.driver.set_network_conditions(latency=150, throughput=1 << 30)
+        self.addCleanup(self.page.driver.delete_network_conditions)
+        self.page.open(job="gallery", region="ramp")
+        dead = set()
+
+        def drawn():
+            dead.update(self.page.script("""return [...document.querySelectorAll('#app :is(button, input, select)')]
+                .filter((e) => e.checkVisibility() && !e.disabled && !(e.onclick || e.onchange || e.oninput))
+                .map((e) => e.id)"""))
+            return self.page.count("canvas")
+
+        until(drawn, "the picture")
+        self.assertEqual(dead, set())
+
     def test_a_single_column_is_a_line_and_a_scale_can_be_held(self):
         self.page.open(job="gallery", region="ramp", slice=":9, 5:6")
         self.assertEqual(self.page.find(".plot").get_attribute("aria-label"), "Line plot of ramp")

@@ -95,15 +95,15 @@ function showPlanes({ shape }, ranges) {
 
 /**
  * Moves the view to the first NaN, in the picture and in the table.
- * @param {Parameters} subject @param {View} shown @param {Range[]} ranges
+ * @param {Parameters} subject @param {View} shown
  */
-async function findNan(subject, shown, ranges) {
+async function findNan(subject, shown) {
   const rank = shown.rank === null ? null : await get('nan-rank', subject);
   const whole = { ...subject, rank, slice: null };
   /** @type {[number[], View]} */
   const [index, view] = await Promise.all([get('nan', whole), get('view', whole)]);
   const { shape, content } = view;
-  const near = (rank === shown.rank ? ranges : toPlane(view)).map((range, axis) => {
+  const near = toPlane(rank === shown.rank ? shown : view).map((range, axis) => {
     const start = clamp(index[axis] - SURROUNDINGS, 0, Math.max(0, shape[axis] - 2 * SURROUNDINGS));
     return range.single ? single(index[axis]) : part(entire(shape[axis]), start, 2 * SURROUNDINGS);
   });
@@ -112,15 +112,20 @@ async function findNan(subject, shown, ranges) {
   return `The first NaN is at [${index.join(', ')}]${rank === null ? '' : ` of rank ${rank}`}.`;
 }
 
-/** @param {Choice} choice @param {Parameters} subject @param {View} view @param {Range[]} ranges */
-function showActions({ snapshot, region }, subject, view, ranges) {
-  const field = subject.field ? `.${subject.field}` : '';
-  const text = region.name + field + (subject.slice ? `[${sliceText(view.ranges, view.shape)}]` : '');
+/**
+ * A press while the view is still on its way waits for it, and never acts on the one before.
+ * @param {Choice} choice @param {Parameters} subject @param {Promise<View>} coming
+ */
+function showActions({ snapshot, region }, subject, coming) {
+  const name = region.name + (subject.field ? `.${subject.field}` : '');
   $('find-nan').hidden = !region.nans;
-  onPress('find-nan', () => findNan(subject, view, ranges));
+  onPress('find-nan', async () => findNan(subject, await coming));
   for (const format of ['npy', 'csv']) {
-    $(`download-${format}`).title = `Download ${text}`;
-    onPress(`download-${format}`, () => download({ snapshot, format, region: text, rank: view.rank }));
+    $(`download-${format}`).title = `Download ${name}${subject.slice ? `[${subject.slice}]` : ''}`;
+    onPress(`download-${format}`, async () => {
+      const { ranges, shape, rank } = await coming;
+      return download({ snapshot, format, region: name + (subject.slice ? `[${sliceText(ranges, shape)}]` : ''), rank });
+    });
   }
 }
 
@@ -154,7 +159,9 @@ async function contentOf({ base }, subject, view, ranges, drawn, signal) {
 async function showView(pass, choice) {
   const { rank, field, slice } = place();
   const subject = { snapshot: choice.snapshot, saved: choice.saved, region: choice.region.name, rank, field, slice };
-  const view = await pass.wait(views.get(subject, (signal) => get('view', subject, signal)));
+  const coming = views.get(subject, (signal) => get('view', subject, signal));
+  showActions(choice, subject, coming);
+  const view = await pass.wait(coming);
   const ranges = toPlane(view);
   const order = view.order === 'F' && view.shape.length > 1 ? ', Fortran order' : '';
   fill('region-type', choice.region.kind === 'array'
@@ -164,7 +171,6 @@ async function showView(pass, choice) {
   $('slice-control').hidden = view.content === 'text';
   showIndices(view, ranges);
   showPlanes(view, ranges);
-  showActions(choice, subject, view, ranges);
   const drawn = showTabs(view, ranges);
   await pass.wait(display.get([choice, place(), $('display').clientWidth, innerHeight], async (signal) => {
     const content = await contentOf(choice, subject, view, ranges, drawn, signal);
