@@ -47,6 +47,9 @@ int store_begin_run(store_owner *owner, uint64_t origin, const char *once);
 /* Durably changes marks. With STORE_DAMAGED, `problem` says why. */
 int store_mark(store_owner *owner, uint64_t seq, unsigned set, unsigned clear, const char *problem);
 
+/* Durably keeps later saves from building on any snapshot so far. */
+int store_taint_all(store_owner *owner);
+
 /* The snapshot that the next save may reference, or 0. With `independent`, one that shares no file
  * with the newest; else the newest. Never one that shares a file with a damaged one. No I/O. */
 uint64_t store_choose_base(const store_owner *owner, bool independent);

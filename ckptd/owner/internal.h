@@ -25,9 +25,8 @@ typedef struct peer {
     channel *channel;
     bool founder; /* the host that has rank 0, and started the owner */
     bool attach_owed;
-    peer_wait waits; /* for which round */
-    bool managing;
-    ckpt__manage manage;
+    peer_wait waits;     /* for which round */
+    ckpt__message order; /* a MANAGE that waits for the disk, or nothing */
 
     bool member, count_due, part_due;
     char host[CKPT__HOST_MAX];
@@ -98,6 +97,7 @@ typedef struct {
     ckpt__failure failure;  /* of `latest` */
     ckpt__joined committed; /* this launch's newest snapshot */
     uint64_t carried_from;
+    uint64_t distrusted; /* nothing should be carried from this one: it may be damaged */
     save *committing;
 } saving;
 
@@ -110,7 +110,7 @@ typedef struct {
     int prune_error; /* the last, which is logged once */
     task emptying;
     peer *asker; /* whose order is on the disk; NULL if it has gone */
-    ckpt__manage order;
+    ckpt__message order;
 } upkeep;
 
 struct owner {
@@ -220,6 +220,9 @@ int requests_keep_triggers(owner *o);
 
 /* Also has the ranks adopt the triggers as they now are, which takes a round. */
 int requests_triggers_changed(owner *o);
+
+/* Asks for a save that takes nothing from the newest snapshot. */
+void requests_replace_newest(owner *o);
 
 /* ---- saves.c ---- */
 

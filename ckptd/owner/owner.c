@@ -70,6 +70,7 @@ static void free_peer(peer *p)
 {
     TAILQ_REMOVE(&p->owner->peers, p, link);
     channel_close(p->channel);
+    ckpt__message_clear(&p->order);
     free(p);
 }
 

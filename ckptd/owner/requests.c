@@ -132,11 +132,19 @@ int requests_triggers_changed(owner *o)
     return rc;
 }
 
+void requests_replace_newest(owner *o)
+{
+    o->saving.distrusted = o->saving.carried_from;
+    wish_for(o, &(ckpt__request){.reason = "damage"});
+}
+
 void requests_publish(owner *o, uint64_t target)
 {
     const wish *current = &o->rounds.current;
     ckpt_buffer rules = {0};
     triggers_rank_rules(o->triggers, &o->published_rules);
+    o->published_rules.recopy =
+        o->saving.distrusted && o->saving.distrusted == o->saving.carried_from;
     if (ckpt__rules_pack(&o->published_rules, &rules) != CKPT_OK)
         ckpt_buffer_clear(&rules);
     bool hold = target > 0 && (current->stop || current->suspend);

@@ -1,6 +1,7 @@
 /* What an owner does to the store between saves: pruning, and what tools ask for. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "ckptd/owner/internal.h"
 
@@ -67,11 +68,15 @@ static int manage(void *context)
         [CKPT__MANAGE_UNPIN] = {0, STORE_PINNED},
         [CKPT__MANAGE_SUSPECT] = {STORE_SUSPECT, 0},
         [CKPT__MANAGE_TRUST] = {0, STORE_SUSPECT | STORE_DAMAGED},
+        [CKPT__MANAGE_DAMAGED] = {STORE_DAMAGED, 0},
     };
     owner *o = context;
-    ckpt__manage order = o->upkeep.order;
+    ckpt__manage order = o->upkeep.order.manage;
     const store_snapshot *snapshot =
         store_catalog_find(store_owner_catalog(o->tenure.store), order.seq);
+    /* Nobody knows any longer which of the others share its files. */
+    if (!snapshot && order.action == CKPT__MANAGE_DAMAGED)
+        return store_taint_all(o->tenure.store);
     if (!snapshot)
         return ckpt__fail(CKPT_ENOENT, "there is no snapshot %s@%" PRIu64 "; see `ckpt ls %s`",
                           o->name, order.seq, o->name);
@@ -80,31 +85,51 @@ static int manage(void *context)
     if (order.action >= CKPT__COUNT(marks))
         return ckpt__fail(CKPT_EINVAL, "unknown action %u", order.action);
     return store_mark(o->tenure.store, order.seq, marks[order.action].set,
-                      marks[order.action].clear, NULL);
+                      marks[order.action].clear, order.problem);
+}
+
+/* A running job can mend the damage, for as long as it has the state in memory. */
+static void answer_damage(owner *o, const ckpt__manage *order)
+{
+    owner_emit(o, "damaged", order->seq, 0, order->problem);
+    const store_snapshot *newest = store_catalog_next(store_owner_catalog(o->tenure.store), NULL);
+    if (o->resumed && newest && (newest->tainted || newest->marks & STORE_DAMAGED))
+        requests_replace_newest(o);
 }
 
 static void on_managed(void *context, int rc)
 {
     owner *o = context;
     upkeep *u = &o->upkeep;
+    const ckpt__manage *order = &u->order.manage;
     if (u->asker)
-        channel_reply(u->asker->channel, rc, u->order.seq);
-    if (rc == CKPT_OK && u->order.action == CKPT__MANAGE_REMOVE)
-        owner_emit(o, "pruned", u->order.seq, 0, "removed by hand");
+        channel_reply(u->asker->channel, rc, order->seq);
+    if (rc == CKPT_OK && order->action == CKPT__MANAGE_REMOVE)
+        owner_emit(o, "pruned", order->seq, 0, "removed by hand");
+    if (rc == CKPT_OK && order->action == CKPT__MANAGE_DAMAGED)
+        answer_damage(o, order);
+    ckpt__message_clear(&u->order);
     u->asker = NULL;
     owner_advance(o);
 }
 
+static void move_order(ckpt__message *to, ckpt__message *from)
+{
+    ckpt__message_clear(to);
+    *to = *from;
+    memset(from, 0, sizeof *from);
+}
+
 void upkeep_on_manage(peer *p, ckpt__message *message)
 {
-    p->managing = p->owner->upkeep.orders_wait = true;
-    p->manage = message->manage;
+    p->owner->upkeep.orders_wait = true;
+    move_order(&p->order, message);
 }
 
 static peer *next_asker(owner *o)
 {
     peer *p = o->upkeep.orders_wait ? TAILQ_FIRST(&o->peers) : NULL;
-    while (p && !p->managing)
+    while (p && p->order.command != CKPT_CMD_MANAGE)
         p = TAILQ_NEXT(p, link);
     o->upkeep.orders_wait = p != NULL;
     return p;
@@ -128,8 +153,7 @@ void upkeep_advance(owner *o)
         u->pruned_after = o->saving.committed.seq;
         task_start(o->daemon, &o->disk, prune, on_pruned, o);
     } else if ((u->asker = next_asker(o))) {
-        u->asker->managing = false;
-        u->order = u->asker->manage;
+        move_order(&u->order, &u->asker->order);
         task_start(o->daemon, &o->disk, manage, on_managed, o);
     }
 }

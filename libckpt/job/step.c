@@ -32,6 +32,8 @@ int ckpt__adopt_rules(ckpt_job *job, int64_t step)
 {
     job->rules = job->page->rules;
     schedule_rules(job, step);
+    if (job->rules.recopy)
+        ckpt__state_recopy(job->head.state);
     return ckpt__signals_listen(job, job->rules.signals);
 }
 

@@ -229,6 +229,12 @@ void ckpt__state_settled(ckpt__state *state, uint64_t capture, bool durable)
     state->durable = durable ? capture : 0;
 }
 
+void ckpt__state_recopy(ckpt__state *state)
+{
+    for (ckpt__region *region = state->first; region; region = region->next)
+        region->since = 0;
+}
+
 /* ---- Filling slabs ---- */
 
 static int copy_out(const ckpt__region *region, uint64_t at, size_t bytes, void *out)

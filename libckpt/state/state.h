@@ -70,6 +70,9 @@ void ckpt__state_end(ckpt__state *state);
  * may be carried, and nothing may after a failure until another is durable. */
 void ckpt__state_settled(ckpt__state *state, uint64_t capture, bool durable);
 
+/* Has the next capture carry nothing, as if every region had changed. */
+void ckpt__state_recopy(ckpt__state *state);
+
 /* A restore has three stages, and all ranks agree after each. Check touches nothing. Load fills
  * memory, and may be followed by a check of an older snapshot. Apply runs load callbacks and puts
  * files in place; with a NULL source it marks a fresh start. */

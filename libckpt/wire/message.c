@@ -55,7 +55,7 @@ FIELDS(attach, F(attach.job), F(attach.take), F(attach.relayed));
 FIELDS(request, F(request.stop), F(request.suspend), F(request.nowait), F(request.label),
        F(request.reason), F(request.signal));
 FIELDS(progress, F(progress.stage), F(progress.done), F(progress.total));
-FIELDS(manage, F(manage.action), F(manage.seq));
+FIELDS(manage, F(manage.action), F(manage.seq), F(manage.problem));
 FIELDS(subscribe, F(subscribe.job), F(subscribe.name));
 FIELDS(usage, F(usage.ranks), F(usage.cores), F(usage.cpu_seconds), F(usage.cpu), F(usage.load),
        F(usage.resident), F(usage.memory), F(usage.available));

@@ -231,11 +231,13 @@ typedef enum {
     CKPT__MANAGE_SUSPECT, /* kept, and passed over by a resume that does not name it */
     CKPT__MANAGE_TRUST,   /* clears the marks "suspect" and "damaged" */
     CKPT__MANAGE_REMOVE,  /* refuses a pinned snapshot */
+    CKPT__MANAGE_DAMAGED, /* no later save builds on its files, even if it has been pruned since */
 } ckpt__manage_action;
 
 typedef struct {
     uint32_t action;
     uint64_t seq;
+    const char *problem; /* with DAMAGED */
 } ckpt__manage;
 
 typedef struct {

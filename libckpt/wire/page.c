@@ -7,6 +7,8 @@
 int ckpt__rules_pack(const ckpt__rules *rules, ckpt_buffer *buffer)
 {
     int rc = ckpt_pack(buffer, &rules->signals, 1, CKPT_UINT64);
+    if (rc == CKPT_OK)
+        rc = ckpt_pack(buffer, &rules->recopy, 1, CKPT_BOOL);
     for (uint32_t i = 0; rc == CKPT_OK && i < rules->count; i++) {
         int64_t rule[] = {rules->steps[i].step, rules->steps[i].repeat, rules->steps[i].stop};
         rc = ckpt_pack(buffer, rule, CKPT__COUNT(rule), CKPT_INT64);
@@ -18,6 +20,8 @@ int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules)
 {
     memset(rules, 0, sizeof *rules);
     int rc = ckpt_unpack_exact(buffer, &rules->signals, 1, CKPT_UINT64);
+    if (rc == CKPT_OK)
+        rc = ckpt_unpack_exact(buffer, &rules->recopy, 1, CKPT_BOOL);
     for (; rc == CKPT_OK && ckpt_buffer_unread(buffer) > 0; rules->count++) {
         if (rules->count == CKPT__STEP_RULES_MAX)
             return ckpt__fail(CKPT_ELIMIT, "more than %d rules on steps", CKPT__STEP_RULES_MAX);

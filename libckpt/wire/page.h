@@ -15,6 +15,7 @@ enum { CKPT__STEP_RULES_MAX = 64 }; /* they lie in the page */
 /* The triggers that each rank applies by itself. Ranks adopt them together, at a round's target. */
 typedef struct {
     uint64_t signals; /* bit N-1: tell the owner of signal N */
+    bool recopy;      /* the newest snapshot may be damaged: this round carries nothing from it */
     uint32_t count;
     struct {
         int64_t step; /* save on reaching this step or, with `repeat`, each multiple of it */
@@ -24,6 +25,8 @@ typedef struct {
 
 int ckpt__rules_pack(const ckpt__rules *rules, ckpt_buffer *buffer);
 int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules);
+
+/* Whether the triggers are the same. */
 bool ckpt__rules_equal(const ckpt__rules *a, const ckpt__rules *b);
 
 /* The first step after `step` at which a rule saves, or INT64_MAX. With `stopping`, only rules that

@@ -66,6 +66,13 @@ int store_mark(store_owner *owner, uint64_t seq, unsigned set, unsigned clear, c
     return store_blame_successor(owner, rc);
 }
 
+int store_taint_all(store_owner *owner)
+{
+    for (size_t i = 0; i < owner->catalog.count; i++)
+        owner->catalog.snapshots[i].tainted = true;
+    return store_blame_successor(owner, store_write_record(owner, NULL));
+}
+
 static bool is_sound(const store_snapshot *snapshot)
 {
     return snapshot->status >= 0 && !(snapshot->marks & STORE_DAMAGED);

@@ -1,8 +1,11 @@
 /* Stores that are damaged, or cannot be read. */
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libckpt/wire/link.h"
 #include "tests/e2e/e2e.h"
 
 /* Small enough for a snapshot to be one file, and large enough for it to have packs. */
@@ -147,8 +150,106 @@ static void a_copy_that_was_cut_short_does_not_start_from_zero(void **state UNUS
     assert_int_equal(RESTORED_STEP(NULL), 0);
 }
 
+enum { TABLE_WORDS = 1 << 18 };
+
+/* Saves a table that never changes, so that every second snapshot shares its pack. */
+static ckpt_job *save_a_table(int64_t *step, unsigned flags, int saves)
+{
+    static uint64_t table[TABLE_WORDS];
+    for (size_t i = 0; i < TABLE_WORDS; i++)
+        table[i] = random_below(UINT64_MAX);
+    ckpt_job *job = open_job(step);
+    assert_ckpt(ckpt_protect(job, "table", table, TABLE_WORDS, CKPT_UINT64), CKPT_OK);
+    assert_ckpt(ckpt_set_flags(job, "table", flags), CKPT_OK);
+    assert_in_range(ckpt_resume(job), CKPT_FRESH, CKPT_RESTORED);
+    for (int i = 0; i < saves; i++)
+        assert_ckpt(ckpt_save(job, ++*step), CKPT_OK);
+    assert_ckpt(ckpt_wait(job), CKPT_OK);
+    return job;
+}
+
+/* Zeroes a little of each pack that the snapshot needs, which keeps their sizes. */
+static void damage_packs_of(int seq)
+{
+    RUN_OK("sh", "-c",
+           text("cd " STORE "/job && for f in $(sqlite3 -readonly snapshot-%06d.db 'SELECT name "
+                "FROM files'); do dd if=/dev/zero of=$f bs=64 seek=3500 count=1 conv=notrunc; done",
+                seq));
+}
+
+static bool is_marked_damaged(size_t index)
+{
+    return json_is_true(json_object_get(json_array_get(snapshots("job"), index), "damaged"));
+}
+
+static void a_later_launch_does_not_build_on_what_verify_found(void **state UNUSED)
+{
+    int64_t step = 0;
+    assert_ckpt(ckpt_close(save_a_table(&step, 0, 2)), CKPT_OK);
+    damage_packs_of(1);
+    assert_string_equal(errors(expect_exit(START("ckpt", "verify"), 1)), "");
+    assert_true(is_marked_damaged(0) && !is_marked_damaged(1));
+    assert_ckpt(ckpt_close(save_a_table(&step, 0, 2)), CKPT_OK);
+    RUN_OK("ckpt", "verify", "job@3", "job@4");
+}
+
+static void a_running_job_replaces_what_verify_found(void **state UNUSED)
+{
+    int64_t step = 0;
+    ckpt_job *job = save_a_table(&step, CKPT_UNCHANGED, 3);
+    damage_packs_of(2);
+    damage_packs_of(3);
+    expect_exit(START("ckpt", "verify", "job@3"), 1);
+    expect_exit(START("ckpt", "verify", "job@2"), 1);
+    while (newest("job", "seq") == 3)
+        assert_ckpt(ckpt_step(job, ++step), CKPT_OK);
+    assert_ckpt(ckpt_save(job, step), CKPT_OK);
+    assert_ckpt(ckpt_close(job), CKPT_OK);
+    RUN_OK("ckpt", "verify", "job@4", "job@5");
+}
+
+static void damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on(void **state UNUSED)
+{
+    int64_t step = 0;
+    ckpt_job *job = save_a_table(&step, 0, 4);
+    damage_packs_of(3);
+    ckpt__link *link;
+    assert_ckpt(ckpt__link_open(STORE, &link), CKPT_OK);
+    assert_ckpt(ckpt__link_call(link, CKPT__MESSAGE(ATTACH, .attach = {"job"})), CKPT_OK);
+    assert_ckpt(
+        ckpt__link_call(link, CKPT__MESSAGE(MANAGE, .manage = {CKPT__MANAGE_DAMAGED, 1, "pack"})),
+        CKPT_OK);
+    ckpt__link_close(link);
+    assert_ckpt(ckpt_save(job, step), CKPT_OK);
+    assert_ckpt(ckpt_close(job), CKPT_OK);
+    RUN_OK("ckpt", "verify", "job@5");
+}
+
+static void verify_leaves_a_read_only_copy_alone(void **state UNUSED)
+{
+    SAVE_THREE_TIMES(SMALL);
+    kill_daemon(STORE);
+    cut_short(STORE "/job/snapshot-000002.db");
+    RUN_OK("cp", "-a", STORE, "mounted");
+    RUN_OK("chmod", "-R", "a-w", STORE);
+    enter_namespaces(CLONE_NEWNS);
+    mount_for_test("mounted", "mounted", NULL, MS_BIND, NULL);
+    assert_int_equal(mount(NULL, "mounted", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL), 0);
+    for (const char *const *store = WORDS(STORE, "mounted"); *store; store++) {
+        process *verify = expect_exit(START("ckpt", "verify", "--store", *store), 1);
+        assert_contains(output(verify), "affects job@2");
+        assert_string_equal(errors(verify), "");
+        assert_int_equal(find_daemon(*store), 0);
+    }
+    RUN_OK("chmod", "-R", "u+w", STORE);
+}
+
 TEST_MAIN(TEST(any_one_file_of_a_small_state_may_be_damaged),
           TEST(any_one_file_of_a_large_state_may_be_damaged),
           TEST(with_no_sound_snapshot_the_job_does_not_start_from_zero),
           TEST(an_unreadable_store_is_an_error_and_loses_nothing),
-          TEST(a_copy_that_was_cut_short_does_not_start_from_zero))
+          TEST(a_copy_that_was_cut_short_does_not_start_from_zero),
+          TEST(a_later_launch_does_not_build_on_what_verify_found),
+          TEST(a_running_job_replaces_what_verify_found),
+          TEST(damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on),
+          TEST(verify_leaves_a_read_only_copy_alone))

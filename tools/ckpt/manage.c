@@ -15,7 +15,7 @@ typedef struct {
 
 static int apply(const target *aim, ckpt__link *link, const change *wanted, uint64_t seq)
 {
-    int rc = daemon_manage(link, wanted->action, seq);
+    int rc = ckpt__link_call(link, CKPT__MESSAGE(MANAGE, .manage = {wanted->action, seq}));
     if (rc < 0)
         return rc;
     printf("%s ", wanted->done);

@@ -1,10 +1,15 @@
 /* ckpt verify: reads every byte of snapshots, and says what damage spoils. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "libckpt/data/units.h"
+#include "store/owner.h"
 #include "tools/ckpt/commands.h"
+#include "tools/common/daemon.h"
 #include "tools/common/pick.h"
 #include "tools/common/progress.h"
 #include "tools/common/target.h"
@@ -18,6 +23,8 @@ typedef struct {
     uint64_t snapshots, spoiled, bytes;
     char title[CKPT__ERROR_MAX]; /* of the snapshot being read; "" between them */
     const char *job;             /* NULL for a lone file */
+    /* The first damage of that snapshot, and the first that lies in a file which is still there. */
+    ckpt__failure first, lasting;
 } verifying;
 
 static void note(void *context, const store_damage *damage)
@@ -26,6 +33,11 @@ static void note(void *context, const store_damage *damage)
     char path[CKPT__ERROR_MAX];
     bool bare = self->job && !strchr(damage->file, '/');
     snprintf(path, sizeof path, "%s/%s/%s", self->line->store, bare ? self->job : "", damage->file);
+    if (damage->status == CKPT_EDAMAGED) {
+        ckpt__failure_set(&self->first, damage->status, damage->problem);
+        if (strstr(damage->problem, damage->file) && access(path, F_OK) == 0)
+            ckpt__failure_set(&self->lasting, damage->status, damage->problem);
+    }
     text_json_append(&self->damage,
                      json_pack("{so so so so so}", "file", text_json(bare ? path : damage->file),
                                "problem", text_json(damage->problem), "snapshot",
@@ -60,6 +72,34 @@ static bool was_pruned(const target *aim, uint64_t seq)
     return gone;
 }
 
+/* Files that root made in another's job would lock that user out. */
+static bool is_mine_to_change(const target *aim)
+{
+    char path[PATH_MAX];
+    struct stat folder;
+    snprintf(path, sizeof path, "%s/%s", aim->store, aim->name);
+    return stat(path, &folder) == 0 && folder.st_uid == geteuid() && (folder.st_mode & S_IWUSR) &&
+           access(path, W_OK) == 0;
+}
+
+/* A holder that does not answer may only be suspended, so the job is not taken from it. */
+static void record_damage(verifying *self, const target *aim, uint64_t seq, const char *problem)
+{
+    if (!is_mine_to_change(aim))
+        return;
+    store_holder holder = {0};
+    int rc = store_holder_read(aim->job, &holder);
+    if (rc == CKPT_OK)
+        rc = daemon_manage(aim->store, aim->name, !holder.held || holder.local,
+                           (ckpt__manage){CKPT__MANAGE_DAMAGED, seq, problem});
+    store_holder_clear(&holder);
+    if (rc == CKPT_OK)
+        return;
+    progress_clear(&self->meter);
+    cli_say(self->line, "cannot mark %s as damaged, so later saves may build on it: %s",
+            self->title, ckpt_error());
+}
+
 static void check_snapshot(verifying *self, const target *aim, const store_snapshot *snapshot)
 {
     char file[STORE_FILE_NAME];
@@ -70,11 +110,15 @@ static void check_snapshot(verifying *self, const target *aim, const store_snaps
     snprintf(self->title, sizeof self->title, "%s@%" PRIu64, aim->name, seq);
     int rc = snapshot->status < 0 ? ckpt__fail(snapshot->status, "%s", snapshot->problem)
                                   : store_reader_open(aim->job, seq, &reader);
-    if (check(self, rc, reader, file) < 0 && snapshot->status == CKPT_OK && was_pruned(aim, seq)) {
+    self->first.code = self->lasting.code = CKPT_OK;
+    if (check(self, rc, reader, file) < 0 && snapshot->status == CKPT_OK &&
+        self->lasting.code == CKPT_OK && was_pruned(aim, seq)) {
         while (json_array_size(self->damage) > before)
             json_array_remove(self->damage, json_array_size(self->damage) - 1);
         self->snapshots--;
         self->spoiled--;
+    } else if (self->first.code != CKPT_OK && !(snapshot->marks & STORE_DAMAGED)) {
+        record_damage(self, aim, seq, self->first.text);
     }
     *self->title = '\0';
 }
@@ -221,8 +265,10 @@ const cli_command verify_command = {
     .name = "ckpt verify",
     .operands = "[JOB[@SEQ] | FILE]...",
     .summary = "Read every byte, and name damaged files and what they affect",
-    .details = "JOB alone means all its snapshots, and no operand the whole store. Nothing is\n"
-               "changed. Exits 0 if all is sound, 1 on damage, and 2 if it could not start.",
+    .details =
+        "JOB alone means all its snapshots, and no operand the whole store. In a store that\n"
+        "you may change, damaged snapshots are marked, so that no later save builds on them.\n"
+        "Exits 0 if all is sound, 1 on damage, and 2 if it could not start.",
     .most = CLI_ANY,
     .json = true,
     .failure = 2,

@@ -44,9 +44,15 @@ void daemon_detach(ckpt__link *link, const char *store, const char *job)
     ckpt__set_error(0, "%s", error);
 }
 
-int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq)
+int daemon_manage(const char *store, const char *job, bool take, ckpt__manage order)
 {
-    return ckpt__link_call(link, CKPT__MESSAGE(MANAGE, .manage = {.action = action, .seq = seq}));
+    ckpt__link *link;
+    int rc = daemon_attach(store, job, take, &link);
+    if (rc < 0)
+        return rc;
+    rc = ckpt__link_call(link, CKPT__MESSAGE(MANAGE, .manage = order));
+    daemon_detach(link, store, job);
+    return rc;
 }
 
 bool daemon_has_message(const ckpt__link *link, double seconds)

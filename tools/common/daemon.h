@@ -11,7 +11,8 @@ int daemon_attach(const char *store, const char *job, bool take, ckpt__link **li
  * ckpt_error() is left as it was. */
 void daemon_detach(ckpt__link *link, const char *store, const char *job);
 
-int daemon_manage(ckpt__link *link, ckpt__manage_action action, uint64_t seq);
+/* Has the job's owner carry out one order. With `take`, as for daemon_attach. */
+int daemon_manage(const char *store, const char *job, bool take, ckpt__manage order);
 
 /* Waits up to `seconds` for a message. False if none came, or a signal did. */
 bool daemon_has_message(const ckpt__link *link, double seconds);

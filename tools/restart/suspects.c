@@ -22,12 +22,7 @@ void suspects_note(suspects *record, uint64_t seq, const launch_report *report)
 
 static bool set_mark(const plan *work, ckpt__manage_action action, uint64_t seq)
 {
-    ckpt__link *link;
-    int rc = daemon_attach(work->store, work->job, true, &link);
-    if (rc == CKPT_OK) {
-        rc = daemon_manage(link, action, seq);
-        daemon_detach(link, work->store, work->job);
-    }
+    int rc = daemon_manage(work->store, work->job, true, (ckpt__manage){action, seq});
     if (rc < 0)
         cli_say(work->line, "cannot mark %s@%" PRIu64 ": %s", work->job, seq, ckpt_error());
     return rc >= 0;
