@@ -244,6 +244,21 @@ static void verify_leaves_a_read_only_copy_alone(void **state UNUSED)
     RUN_OK("chmod", "-R", "u+w", STORE);
 }
 
+static void rm_does_not_leave_snapshots_that_hang_on_one_file(void **state UNUSED)
+{
+    int64_t step = 0;
+    setenv("CKPT_KEEP", "all", 1);
+    assert_ckpt(ckpt_close(save_a_table(&step, 0, 5)), CKPT_OK);
+    assert_contains(errors(RUN_FAILS("ckpt", "rm", "job@2", "job@4")), "need the one file pack-");
+    assert_int_equal(json_array_size(snapshots("job")), 5);
+    RUN_OK("ckpt", "rm", "job@4");
+    assert_contains(errors(RUN_FAILS("ckpt", "rm", "job@2")), "--force");
+    RUN_OK("cp", "-a", STORE, "copy");
+    RUN_OK("ckpt", "rm", "--store=copy", "job@2", "job@1", "job@3");
+    RUN_OK("ckpt", "rm", "--force", "job@2");
+    RUN_OK("ckpt", "rm", "job@3");
+}
+
 TEST_MAIN(TEST(any_one_file_of_a_small_state_may_be_damaged),
           TEST(any_one_file_of_a_large_state_may_be_damaged),
           TEST(with_no_sound_snapshot_the_job_does_not_start_from_zero),
@@ -252,4 +267,5 @@ TEST_MAIN(TEST(any_one_file_of_a_small_state_may_be_damaged),
           TEST(a_later_launch_does_not_build_on_what_verify_found),
           TEST(a_running_job_replaces_what_verify_found),
           TEST(damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on),
-          TEST(verify_leaves_a_read_only_copy_alone))
+          TEST(verify_leaves_a_read_only_copy_alone),
+          TEST(rm_does_not_leave_snapshots_that_hang_on_one_file))

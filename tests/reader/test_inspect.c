@@ -112,7 +112,7 @@ static void verify_names_the_file_and_all_that_it_spoils(void **state UNUSED)
     save_zoo();
     RUN_OK("specimen", "edits");
     assert_contains(output(EXITS(0, "verify")), "4 snapshots read");
-    RUN_OK("ckpt", "rm", "edits@2"); /* the other two share their grid's file */
+    RUN_OK("ckpt", "rm", "--force", "edits@2"); /* the other two share their grid's file */
     const char *path = damage_largest_file("edits"), *report = output(EXITS(1, "verify"));
     assert_contains(report, path);
     assert_contains(report, "  affects edits@1, rank 0, region grid\n  affects edits@3, rank 0, "

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/ckpt/commands.h"
+#include "tools/ckpt/redundancy.h"
 #include "tools/common/daemon.h"
 #include "tools/common/summary.h"
 #include "tools/common/target.h"
@@ -91,6 +92,8 @@ static int run(const cli *line, const change *wanted)
         if (aims[i].seq)
             target_forget_catalog(&aims[i]);
     }
+    if (rc >= 0 && wanted->action == CKPT__MANAGE_REMOVE && !cli_flag(line, "force"))
+        rc = redundancy_check(aims, line->count);
     for (size_t i = 0; rc >= 0 && i < line->count; i++)
         rc = change_job(&aims[i], wanted);
     for (size_t i = 0; i < line->count; i++)
@@ -152,9 +155,12 @@ const cli_command rm_command = {
     .name = "ckpt rm",
     .operands = "JOB@SEQ...",
     .summary = "Remove snapshots, and free the space that only they need",
-    .details = "A pinned snapshot is refused.",
+    .details = "A pinned snapshot is refused. So is a removal that leaves several snapshots which\n"
+               "one lost file would all spoil.",
     .least = 1,
     .most = CLI_ANY,
-    .options = (const cli_option[]){{"all", 0, NULL, "remove every snapshot of each JOB"}, {0}},
+    .options = (const cli_option[]){{"all", 0, NULL, "remove every snapshot of each JOB"},
+                                    {"force", 0, NULL, "even if those that stay all need one file"},
+                                    {0}},
     .run = run_rm,
 };
