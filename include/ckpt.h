@@ -517,9 +517,10 @@ CKPT_API int ckpt_unprotect(ckpt_job *job, const char *name);
 enum {
     /* A snapshot may lack it; it then keeps its value. A file or log may be missing at a save. */
     CKPT_OPTIONAL = 1,
-    /* The same on all ranks, which is not checked. Only rank 0, which must have it, stores it,
-     * and every rank of any later run gets it. A shared file or log is put back or cut by rank 0
-     * alone. */
+    /* The same on all ranks. Only rank 0, which must have it, stores it, and every rank of any
+     * later run gets it. A save fails with CKPT_ERANK if it finds that the ranks differ: it
+     * compares memory of a type without pointers, whole up to 64 KiB and beyond that in samples. A
+     * shared file or log is put back or cut by rank 0 alone. */
     CKPT_SHARED = 2,
     /* A promise that it keeps its value until ckpt_changed. Once a snapshot holds it, saves do not
      * call its callback, nor copy it unless it is under 64 KiB. Not for logs. */

@@ -7,6 +7,7 @@
 #define CKPTD_OWNER_INTERNAL_H
 
 #include "ckptd/net/port.h"
+#include "ckptd/owner/agreement.h"
 #include "ckptd/owner/coverage.h"
 #include "ckptd/owner/owner.h"
 #include "ckptd/owner/retention.h"
@@ -99,6 +100,7 @@ typedef struct {
     uint64_t carried_from;
     uint64_t distrusted; /* nothing should be carried from this one: it may be damaged */
     save *committing;
+    agreement shared;
 } saving;
 
 typedef struct {
@@ -226,6 +228,7 @@ void requests_replace_newest(owner *o);
 
 /* ---- saves.c ---- */
 
+void saves_on_vote(peer *p, ckpt__message *message);
 void saves_on_capture(peer *p, ckpt__message *message);
 void saves_on_written(peer *p, ckpt__message *message);
 void saves_host_lost(owner *o);

@@ -111,6 +111,11 @@ static void answer_attachments(owner *o)
     }
 }
 
+static void on_vote(peer *p, ckpt__message *message)
+{
+    (message->vote.stage == CKPT__STAGE_SAVE ? saves_on_vote : resume_on_vote)(p, message);
+}
+
 static const struct {
     void (*handle)(peer *, ckpt__message *);
     bool members_only;
@@ -120,7 +125,7 @@ static const struct {
     [CKPT_CMD_MANAGE] = {upkeep_on_manage},
     [CKPT_CMD_JOIN] = {members_on_join},
     [CKPT_CMD_LEAVE] = {members_on_leave, true},
-    [CKPT_CMD_VOTE] = {resume_on_vote, true},
+    [CKPT_CMD_VOTE] = {on_vote, true},
     [CKPT_CMD_PULSE] = {requests_on_pulse, true},
     [CKPT_CMD_COUNT] = {requests_on_count, true},
     [CKPT_CMD_CAPTURE] = {saves_on_capture, true},

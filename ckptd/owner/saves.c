@@ -42,6 +42,8 @@ static void remove_save(owner *o, save *s)
     for (size_t i = 0; s->parts && i < s->part_count; i++)
         ckpt_buffer_free(s->parts[i]);
     free(s->parts);
+    if (s->opened)
+        agreement_forget(&o->saving.shared, s->key);
     o->upkeep.prune_due |= s->opened;
     o->upkeep.prune_at = ckptd_now(o->daemon) + 0.001;
     free(s);
@@ -53,6 +55,7 @@ void saves_clear(owner *o)
         next = TAILQ_NEXT(s, link);
         remove_save(o, s);
     }
+    agreement_forget(&o->saving.shared, (ckpt__key){UINT64_MAX, UINT64_MAX});
 }
 
 /* For the reason in ckpt_error(). A cancelled round's wish lives on, in requests.c. */
@@ -94,6 +97,13 @@ static bool turn_away(peer *p, const ckpt__capture *capture)
         return false;
     channel_send(p->channel, CKPT__MESSAGE(SAVED, .saved = saved));
     return true;
+}
+
+/* A vote that cannot be counted only leaves that rank unchecked, which is no cause to lose a save.
+ */
+void saves_on_vote(peer *p, ckpt__message *message)
+{
+    agreement_add(&p->owner->saving.shared, &message->vote);
 }
 
 void saves_on_capture(peer *p, ckpt__message *message)
@@ -279,9 +289,14 @@ static void start_commit(owner *o, save *s)
 static bool advance(owner *o, save *s)
 {
     if (s->opened) {
-        if (s->parts_due == 0)
+        if (s->parts_due > 0)
+            return false;
+        int rc = agreement_check(&o->saving.shared, s->key);
+        if (rc == CKPT_OK)
             start_commit(o, s);
-        return false;
+        else
+            fail_save(o, s, rc, false);
+        return rc != CKPT_OK;
     }
     bool hopeless = o->host_gone || (o->seated[SEAT_ABSENT] > 0 && o->ending);
     if (hopeless || ckpt__key_compare(s->key, o->saving.lost_through) <= 0) {

@@ -164,6 +164,11 @@ void ckpt__captures_await(ckpt_job *job);
 /* Takes over the rules in the page, from `step` on. */
 int ckpt__adopt_rules(ckpt_job *job, int64_t step);
 
+/* ---- shared.c ---- */
+
+/* The state's hook compare_shared. */
+int ckpt__job_compare_shared(void *job);
+
 /* ---- resume.c, source.c ---- */
 
 int ckpt__job_source(void *job, ckpt__source **source);

@@ -61,8 +61,9 @@ static int create(ckpt_job **made)
 static int prepare(ckpt_job *job)
 {
     ckpt__settings *settings = &job->settings;
-    ckpt__state_hooks hooks = {settings->rank,   settings->size, job,
-                               ckpt__job_source, on_resized,     on_state_log};
+    ckpt__state_hooks hooks = {settings->rank,          settings->size, job,
+                               ckpt__job_source,        on_resized,     on_state_log,
+                               ckpt__job_compare_shared};
     int rc = ckpt__make_store(settings->store);
     if (rc == CKPT_OK)
         rc = ckpt__state_new(&hooks, &job->head.state);

@@ -189,8 +189,14 @@ static int list_regions(ckpt__state *state)
         return rc;
     size_t place = 0;
     state->watched_count = 0;
+    state->shared = NULL;
     for (ckpt__region *region = state->first; region; region = region->next) {
         region->steady = is_steady(region);
+        if ((region->flags & CKPT_SHARED) && region->entry.kind == CKPT__ARRAY &&
+            !region->deferred) {
+            region->next_shared = state->shared;
+            state->shared = region;
+        }
         if (!region->steady)
             state->watched[state->watched_count++] = region;
         if (!region->left_out)
@@ -208,6 +214,8 @@ int ckpt__state_begin(ckpt__state *state, uint64_t capture, ckpt__layout **layou
     rc = state->listed ? CKPT_OK : watch_all(state);
     if (rc == CKPT_OK && (rc = describe_watched(state)) == CKPT_OK && !state->listed)
         rc = list_regions(state);
+    if (rc == CKPT_OK && state->shared && state->hooks.size > 1 && state->hooks.compare_shared)
+        rc = state->hooks.compare_shared(state->hooks.job);
     state->locked = state->listed = rc == CKPT_OK;
     if (rc < 0)
         return rc;

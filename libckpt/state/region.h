@@ -54,6 +54,8 @@ typedef struct ckpt__region {
     bool steady;   /* only a call can change its entry, so captures do not look at it */
     bool restless; /* a call came while it was steady, and more are likely to */
 
+    struct ckpt__region *next_shared;
+
     ckpt__origin origin;
     bool deferred;    /* a stored region that waits, in `packed`, to be protected */
     bool overwritten; /* by a load, which may have been abandoned */
@@ -85,11 +87,12 @@ struct ckpt__state {
     uint64_t estimate, announced; /* bytes of stream: now, and as the job last heard */
 
     ckpt__layout *layout;     /* of the latest capture */
-    bool listed;              /* the two lists below agree with the regions and the layout */
+    bool listed;              /* the three lists below agree with the regions and the layout */
     ckpt__captured *captured; /* for each of its entries */
     ckpt__region **watched;   /* those that are not steady */
     size_t watched_count;
-    uint64_t durable; /* the capture that entries may be carried from; 0: none */
+    ckpt__region *shared; /* the first of those that the ranks compare */
+    uint64_t durable;     /* the capture that entries may be carried from; 0: none */
 
     ckpt__catalogs catalogs;
     bool checked;          /* a snapshot may have left something with the regions */

@@ -36,6 +36,8 @@ typedef struct {
     /* The state now takes about this many bytes of stream: staging can be made ready. */
     void (*resized)(void *job, uint64_t bytes);
     void (*log)(void *job, ckpt_log_level level, const char *line);
+    /* A capture of several ranks is described, and has shared memory to compare. May be NULL. */
+    int (*compare_shared)(void *job);
 } ckpt__state_hooks;
 
 typedef struct ckpt__state ckpt__state;
@@ -58,6 +60,10 @@ int ckpt__state_pack_blocks(const ckpt__state *state, ckpt_buffer *buffer);
 /* Runs the program's callbacks and describes capture number `capture` (from 1). The layout is
  * borrowed, and is the very same object as last time if nothing in it changed. */
 int ckpt__state_begin(ckpt__state *state, uint64_t capture, ckpt__layout **layout);
+
+/* For the hook compare_shared. For each shared array: its name, then a digest as a CKPT_UINT64.
+ * `seed` picks the part of a large one that is read, and must be the same on all ranks. */
+int ckpt__state_pack_shared(const ckpt__state *state, uint64_t seed, ckpt_buffer *buffer);
 
 /* Fills the slab that covers the stream from `offset`, a multiple of CKPT__SLAB. Leaves holes and
  * carried entries alone. Called with rising offsets, skipping slabs that would stay empty. */

@@ -36,7 +36,8 @@ FIELDS(joined, F(joined.rank), F(joined.session), F(joined.seq), KEY(joined.comm
        F(joined.stop));
 FIELDS(leave, F(leave.rank), F(leave.lost));
 FIELDS(pulse, F(pulse.steps), F(pulse.step), F(pulse.bytes), F(pulse.written));
-FIELDS(vote, F(vote.rank), F(vote.stage), F(vote.code), F(vote.text), F(vote.blocks));
+FIELDS(vote, F(vote.rank), F(vote.stage), F(vote.code), F(vote.text), F(vote.blocks),
+       KEY(vote.key), F(vote.shared));
 FIELDS(verdict, F(verdict.code), F(verdict.text), F(verdict.seq), F(verdict.step),
        F(verdict.ranks), F(verdict.command));
 FIELDS(ask, F(ask.seq), F(ask.rank), F(ask.name));

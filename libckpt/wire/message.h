@@ -6,7 +6,7 @@
  *   a rank    JOIN > JOINED                                               it enters its launch
  *             VOTE > VERDICT, once for each stage of a resume             all ranks together
  *             ASK_LAYOUT, ASK_HOLDERS > ANSWER;  READ > READ_DONE         served by its host
- *             [LAYOUT] CAPTURE SLAB... CAPTURED > SLAB_FREE... SAVED      a save
+ *             [VOTE] [LAYOUT] CAPTURE SLAB... CAPTURED > SLAB_FREE... SAVED      a save
  *             LEAVE > LEFT
  *
  *   a host    passes on its ranks' JOIN, VOTE, REQUEST and LEAVE, and a save's first CAPTURE
@@ -107,6 +107,7 @@ typedef enum {
     CKPT__STAGE_CHECK,
     CKPT__STAGE_LOAD,
     CKPT__STAGE_APPLY,
+    CKPT__STAGE_SAVE, /* no part of a resume: its verdict is the save's SAVED */
 } ckpt__stage;
 
 typedef struct {
@@ -114,6 +115,8 @@ typedef struct {
     int32_t code;
     const char *text;
     ckpt_buffer *blocks; /* at CHECK: see ckpt__state_pack_blocks */
+    ckpt__key key;       /* at SAVE, with the next */
+    ckpt_buffer *shared; /* see ckpt__state_pack_shared */
 } ckpt__vote;
 
 /* CKPT_EDAMAGED after CHECK or LOAD means "ask for another offer". */

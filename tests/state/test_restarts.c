@@ -206,7 +206,67 @@ static void blocks_that_leave_a_gap_never_run(void **state UNUSED)
     run_ranks((part){.size = 3, .drop_last_row = true}, 1, gap);
 }
 
-TEST_MAIN(TEST(blocks_that_leave_a_gap_never_run), TEST(a_refused_resume_can_be_mended),
+typedef struct {
+    int rank;
+    size_t count, odd_from, odd_to; /* the cells that differ on rank 2, in the second save */
+} sharer;
+
+static int set_odd_cells(void *context)
+{
+    int **range = context;
+    for (int *cell = range[0]; cell < range[1]; cell++)
+        *cell ^= 1;
+    return 0;
+}
+
+/* Saves three times, and prints each result. Rank 1 lacks a shared region that the others have. */
+static int run_sharer(void *argument)
+{
+    static int cells[1 << 20];
+    const sharer *self = argument;
+    int extra = 7, *range[2] = {cells, cells};
+    ckpt_job *job;
+    ckpt_options options = CKPT_OPTIONS_INIT;
+    options.rank = self->rank;
+    options.size = 3;
+    if (ckpt_open("job", &options, &job) < 0 ||
+        ckpt_protect(job, "cells", cells, self->count, CKPT_INT) < 0 ||
+        ckpt_set_flags(job, "cells", CKPT_SHARED) < 0 ||
+        (self->rank != 1 && (ckpt_protect(job, "extra", &extra, 1, CKPT_INT) < 0 ||
+                             ckpt_set_flags(job, "extra", CKPT_SHARED) < 0)) ||
+        ckpt_on_capture(job, set_odd_cells, range) < 0 || ckpt_resume(job) < 0)
+        return give_up(job);
+    for (int step = 1; step <= 3; step++) {
+        int rc = ckpt_save(job, step);
+        rc = rc < 0 ? rc : ckpt_wait(job);
+        fprintf(stderr, "save %d: %d %s\n", step, rc, rc < 0 ? ckpt_error() : "");
+        range[0] = cells + self->odd_from;
+        range[1] = self->rank == 2 ? cells + self->odd_to : range[0];
+    }
+    return ckpt_close(job) < 0;
+}
+
+static void shared_regions_that_differ_fail_that_save_on_every_rank(void **state UNUSED)
+{
+    const sharer cases[] = {{0, 1, 0, 1}, {0, 16383, 16382, 16383}, {0, 1 << 20, 500000, 520000}};
+    setenv("CKPT_FROM", "fresh", 1);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        process *ranks[3];
+        for (sharer model = cases[i]; model.rank < 3; model.rank++)
+            ranks[model.rank] = start_function(run_sharer, &model);
+        for (int rank = 0; rank < 3; rank++) {
+            const char *said = errors(expect_exit(ranks[rank], 0));
+            assert_contains(said, "save 1: 0");
+            assert_contains(said, text("save 2: %d", CKPT_ERANK));
+            assert_contains(said, "\"cells\" is CKPT_SHARED");
+            assert_contains(said, "and 2 hold different bytes");
+            assert_contains(said, "save 3: 0");
+        }
+    }
+}
+
+TEST_MAIN(TEST(shared_regions_that_differ_fail_that_save_on_every_rank),
+          TEST(blocks_that_leave_a_gap_never_run), TEST(a_refused_resume_can_be_mended),
           TEST(a_new_process_asks_for_the_stored_count),
           TEST(damage_met_while_carrying_is_not_built_on),
           TEST(deferred_and_unchanged_regions_outlive_pruning),
