@@ -5,6 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS common/*.c)
 add_library(ckpt_tools STATIC ${sources})
 target_link_libraries(ckpt_tools PUBLIC ckpt_reader_static PkgConfig::JANSSON m
                                  PRIVATE PkgConfig::POPT)
+add_subdirectory(common/print)
 
 # ckpt_command(TARGET NAME FOLDER) builds the command NAME from the sources in FOLDER.
 function(ckpt_command target name folder)
@@ -16,6 +17,7 @@ function(ckpt_command target name folder)
 endfunction()
 
 ckpt_command(ckpt_cli ckpt ckpt)
+target_link_libraries(ckpt_cli PRIVATE ckpt_print)
 ckpt_command(ckpt-request ckpt-request request)
 ckpt_command(ckpt-restart ckpt-restart restart)
 

@@ -136,17 +136,17 @@ static void measure_glances(const bench_options *options)
     measure_picture(rounds);
 }
 
-/* An export is durable when it returns, so cat's copy is synced too. */
+/* An export is durable when it returns, so cat's copy is synced too. As CSV, the matrix is three
+ * times as large as what cat copies. */
 static void measure_bulk(int rounds)
 {
-    static const char *const suffixes[] = {"npy", "npz", "h5", "sqlite"};
+    static const char *const suffixes[] = {"npy", "npz", "h5", "sqlite", "csv"};
     print_bulk("verify", best_of(rounds, "$0 verify $1", "large"),
                best_of(rounds, "cat ckpt-store/$1/*.db", "large"));
     cost cat = best_of(rounds, "cat ckpt-store/large/*.db >out.$1 && sync out.$1", "cat");
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
         char *what = format("export to .%s", suffixes[i]);
-        const char *line = i ? "$0 export large out.$1" : "$0 export large out.$1 grid";
-        print_bulk(what, best_of(rounds, line, suffixes[i]), cat);
+        print_bulk(what, best_of(rounds, "$0 export large out.$1", suffixes[i]), cat);
         free(what);
     }
 }

@@ -127,5 +127,17 @@ def text_json():
     same(values("f", "field[::9, 19:23, ::-50]"), FIELD[::9, 19:23, ::-50])
 
 
+def long_texts():
+    """Threads make the numerals of these, in many portions and batches."""
+    lines = ckpt("export", "f", "-", "field", "--format", "csv").splitlines()
+    same(np.loadtxt(lines[1:], delimiter=",")[:, 3], FIELD.ravel())
+    same(np.loadtxt(ckpt("cat", "c", "field").splitlines()).ravel(), FIELD.ravel())
+    same(json.loads(ckpt("cat", "c", "field", "--json"))["values"], FIELD)
+    numbers = [[i, i, i + 0.5, -0.25, 7, i] for i in range(20000)]
+    assert [list(map(float, row[:4] + row[5:])) for row in table("zoo", "particles")[1:]] == numbers
+    assert [[each["id"], *each["position"], *each["owner"].values()] for each in json.loads(
+        ckpt("cat", "zoo", "particles", "--json"))["values"]] == numbers
+
+
 for check in sys.argv[1:]:
     globals()[check]()

@@ -13,7 +13,7 @@ static void other_programs_read_every_format(void **state UNUSED)
     save_blocks("c", "C", false, TILES);
     save_blocks("f", "F", false, TILES);
     RUN_OK("/usr/bin/python3", SOURCE_DIR "/tests/reader/read_exports.py", "npy", "npz", "hdf5",
-           "text_csv", "text_json");
+           "text_csv", "text_json", "long_texts");
 }
 
 static void unclear_exports_are_refused(void **state UNUSED)

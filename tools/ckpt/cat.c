@@ -8,7 +8,6 @@
 
 #include "reader/view.h"
 #include "tools/ckpt/commands.h"
-#include "tools/common/rows.h"
 #include "tools/common/text.h"
 
 static int print_raw(const pick *found)
@@ -50,19 +49,19 @@ static int print_lines(void *context, const char *bytes, size_t count, uint64_t 
     return CKPT_OK;
 }
 
-static int print_buffer(const cli *line, const pick *found)
+static int print_buffer(printer *out, const cli *line, const pick *found)
 {
     ckpt_buffer *buffer;
     int rc = ckpt_view_buffer(found->view, &buffer);
     if (rc < 0)
         return rc;
-    rc = line->json ? cat_buffer_json(found->info.name, buffer)
+    rc = line->json ? cat_buffer_json(out, found->info.name, buffer)
                     : ckpt_buffer_print(stdout, NULL, buffer);
     ckpt_buffer_free(buffer);
     return ckpt__view_about(rc, found->view);
 }
 
-static int print_pick(const cli *line, const pick *found)
+static int print_pick(printer *out, const cli *line, const pick *found)
 {
     bool terminal = isatty(STDOUT_FILENO);
     if (cli_flag(line, "raw"))
@@ -70,12 +69,12 @@ static int print_pick(const cli *line, const pick *found)
                                      "--raw writes binary data; send it to a file or a pipe")
                         : print_raw(found);
     if (found->info.buffer)
-        return print_buffer(line, found);
+        return print_buffer(out, line, found);
     if (line->json)
-        return cat_array_json(found);
+        return cat_array_json(out, found);
     if (found->info.kind == CKPT_REGION_FILE && !cli_flag(line, "index"))
-        return terminal ? rows_walk(found, stdout, print_lines, NULL) : print_raw(found);
-    return cat_table(found, cli_flag(line, "index"));
+        return terminal ? rows_walk(found, out, print_lines, NULL) : print_raw(found);
+    return cat_table(out, found, cli_flag(line, "index"));
 }
 
 /* Narrows the pick to its first NaN. */
@@ -95,13 +94,15 @@ static int find_nan(pick *found)
 static int print_region(const cli *line, ckpt_snapshot *snapshot, int rank)
 {
     pick found;
+    printer out = {0};
     bool nan = cli_flag(line, "first-nan");
     int rc = pick_open(snapshot, line->operands[1], line->count > 2 ? line->operands[2] : NULL,
                        rank, &found);
     if (rc == CKPT_OK && (rc = pick_check_readable(&found)) == CKPT_OK && nan)
         rc = find_nan(&found);
-    if (rc == CKPT_OK)
-        rc = nan && !line->json ? cat_table(&found, true) : print_pick(line, &found);
+    if (rc == CKPT_OK && (rc = printer_open(&out, stdout)) == CKPT_OK)
+        rc = nan && !line->json ? cat_table(&out, &found, true) : print_pick(&out, line, &found);
+    printer_close(&out);
     if (rc == CKPT_GAPS)
         pick_warn_of_gaps(line, found.info.name);
     pick_close(&found);

@@ -4,92 +4,122 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "tools/ckpt/cat.h"
 #include "tools/common/columns.h"
-#include "tools/common/rows.h"
 #include "tools/common/text.h"
 
 enum { MEASURED = 4096, GAP = 2 };
 
 typedef struct {
+    printer *out;
     const pick *found;
     column_list list;
     size_t *widths;
     bool indexed, structs;
-    int digits[CKPT_AXES_MAX];
-    uint64_t per_line, per_plane; /* elements */
-    char *line;                   /* of chars, which are printed together */
+    size_t digits[CKPT_AXES_MAX];
+    uint64_t per_line, in_line, per_plane; /* elements */
+    char *line;                            /* of chars, which are printed together */
 } printing;
 
-/* Returns its width. With no stream it only measures. */
-static size_t print_cell(FILE *out, const column *cell, const char *element, size_t width)
+static void print_chars(printer *out, const char *chars, size_t room)
 {
-    const char *packed = element + cell->offset;
+    size_t length = columns_text_length(chars, room);
+    if (printer_is_plain(chars, length))
+        printer_quoted(out, chars, length);
+    else
+        ckpt__print_quoted(printer_stream(out), chars, length);
+}
+
+static size_t chars_width(const column *cell, const char *element)
+{
+    return columns_text_length(element + cell->offset, cell->form.count) + strlen("\"\"");
+}
+
+static size_t measure_cell(const column *cell, const char *element)
+{
+    char text[CKPT__SCALAR_TEXT];
+    if (cell->form.kind == CKPT__CLASS_CHAR)
+        return chars_width(cell, element);
+    return (size_t)(printer_scalar(&(printer){0}, text, &cell->form, element + cell->offset) -
+                    text);
+}
+
+/* `text` has room for any scalar. */
+static void print_aligned(printer *out, const char *text, size_t length, size_t width)
+{
+    printer_pad(out, length, width);
+    out->end = (char *)memcpy(printer_room(out), text, CKPT__SCALAR_TEXT) + length;
+}
+
+/* Returns the width that it needs. */
+static size_t print_cell(printer *out, const column *cell, const char *element, size_t gap,
+                         size_t width)
+{
     if (cell->form.kind == CKPT__CLASS_CHAR) {
-        size_t length = columns_text_length(packed, cell->form.count) + strlen("\"\"");
-        if (out) {
-            fprintf(out, "%*s", (int)(width > length ? width - length : 0), "");
-            ckpt__print_packed(out, CKPT_CHAR, packed, cell->form.count);
-        }
+        size_t length = chars_width(cell, element);
+        printer_pad(out, length, gap + MAX(length, width));
+        print_chars(out, element + cell->offset, cell->form.count);
         return length;
     }
     char text[CKPT__SCALAR_TEXT];
-    ckpt__scalar_text(cell->form.element, packed, text);
-    if (out)
-        fprintf(out, "%*s", (int)width, text);
-    return strlen(text);
+    size_t length = (size_t)(printer_scalar(out, text, &cell->form, element + cell->offset) - text);
+    print_aligned(out, text, length, gap + MAX(length, width));
+    return length;
 }
 
-static void print_cells(printing *self, FILE *out, const char *element, bool first)
+static void widen(printing *self, size_t index, size_t width)
 {
-    for (size_t i = 0; i < self->list.count; i++) {
-        if (out && (i || !first))
-            fprintf(out, "%*s", GAP, "");
-        size_t width = print_cell(out, &self->list.columns[i], element, self->widths[i]);
-        if (width > self->widths[i] && (self->structs || self->per_line > 1))
-            self->widths[i] = width;
-    }
+    if (width > self->widths[index] && (self->structs || self->per_line > 1))
+        self->widths[index] = width;
 }
 
 static void print_index(const printing *self, uint64_t position)
 {
     uint64_t index[CKPT_AXES_MAX];
+    char text[CKPT__SCALAR_TEXT];
     rows_index(self->found, position, index);
-    for (size_t i = 0; i < self->found->info.ndims; i++)
-        printf("%s%*" PRIu64, i ? ", " : "[", self->digits[i], index[i]);
-    printf("]%*s", GAP, "");
+    for (size_t i = 0; i < self->found->info.ndims; i++) {
+        printer_text(self->out, i ? ", " : "[");
+        print_aligned(self->out, text, (size_t)(numeral_write_count(text, index[i]) - text),
+                      self->digits[i]);
+    }
+    printer_char(self->out, ']');
+    printer_pad(self->out, 0, GAP);
 }
 
 static void print_heading(printing *self)
 {
     for (size_t i = 0; self->indexed && i < self->found->info.ndims; i++)
-        printf("%*s", self->digits[i] + 2 + (i ? 0 : GAP), "");
+        printer_pad(self->out, 0, self->digits[i] + 2 + (i ? 0 : GAP));
     for (size_t i = 0; i < self->list.count; i++) {
         size_t width = text_print(NULL, self->list.columns[i].name);
-        self->widths[i] = width > self->widths[i] ? width : self->widths[i];
-        printf("%*s", (int)(self->widths[i] - width) + (i ? GAP : 0), "");
-        text_print(stdout, self->list.columns[i].name);
+        widen(self, i, width);
+        printer_pad(self->out, width, self->widths[i] + (i ? GAP : 0));
+        text_print(printer_stream(self->out), self->list.columns[i].name);
     }
-    putchar('\n');
+    printer_char(self->out, '\n');
 }
 
 static void print_element(printing *self, const char *element, uint64_t position)
 {
-    uint64_t at = position % self->per_line;
-    if (position && position % self->per_plane == 0)
-        putchar('\n');
-    if (at == 0 && self->indexed)
+    if (self->in_line == 0 && position && position % self->per_plane == 0)
+        printer_char(self->out, '\n');
+    if (self->in_line == 0 && self->indexed)
         print_index(self, position);
     if (self->line)
-        self->line[at] = *element;
-    else
-        print_cells(self, stdout, element, at == 0);
-    if (at + 1 < self->per_line)
+        self->line[self->in_line] = *element;
+    for (size_t i = 0; !self->line && i < self->list.count; i++)
+        widen(self, i,
+              print_cell(self->out, &self->list.columns[i], element, i || self->in_line ? GAP : 0,
+                         self->widths[i]));
+    if (++self->in_line < self->per_line)
         return;
+    self->in_line = 0;
     if (self->line)
-        ckpt__print_packed(stdout, CKPT_CHAR, self->line, self->per_line);
-    putchar('\n');
+        print_chars(self->out, self->line, self->per_line);
+    printer_char(self->out, '\n');
 }
 
 static int print_elements(void *context, const char *elements, size_t count, uint64_t position)
@@ -97,7 +127,8 @@ static int print_elements(void *context, const char *elements, size_t count, uin
     printing *self = context;
     size_t size = self->found->info.element_size;
     for (size_t i = 0; position == 0 && i < count && i < MEASURED; i++)
-        print_cells(self, NULL, elements + i * size, false);
+        for (size_t j = 0; j < self->list.count; j++)
+            widen(self, j, measure_cell(&self->list.columns[j], elements + i * size));
     if (position == 0 && self->structs)
         print_heading(self);
     for (size_t i = 0; i < count; i++)
@@ -115,19 +146,19 @@ static int arrange(printing *self)
     self->per_line = rows ? found->shape[--axes] : 1;
     self->per_plane = axes >= 2 ? self->per_line * found->shape[axes - 1] : UINT64_MAX;
     for (size_t i = 0; i < found->info.ndims; i++)
-        self->digits[i] = snprintf(NULL, 0, "%" PRIu64, found->info.shape[i] - 1);
+        self->digits[i] = (size_t)snprintf(NULL, 0, "%" PRIu64, found->info.shape[i] - 1);
     if (kind == CKPT__CLASS_CHAR && !(self->line = malloc(self->per_line + 1)))
         return ckpt__no_memory();
     return (self->widths = calloc(self->list.count + 1, sizeof *self->widths)) ? CKPT_OK
                                                                                : ckpt__no_memory();
 }
 
-int cat_table(const pick *found, bool indexed)
+int cat_table(printer *out, const pick *found, bool indexed)
 {
-    printing self = {.found = found, .indexed = indexed};
+    printing self = {.out = out, .found = found, .indexed = indexed};
     int rc = columns_list(found->info.type, &self.list);
     if (rc == CKPT_OK && self.list.count && (rc = arrange(&self)) == CKPT_OK)
-        rc = rows_walk(found, stdout, print_elements, &self);
+        rc = rows_walk(found, out, print_elements, &self);
     columns_clear(&self.list);
     free(self.widths);
     free(self.line);

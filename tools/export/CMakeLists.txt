@@ -1,4 +1,5 @@
 ckpt_command(ckpt-export ckpt-export .)
+target_link_libraries(ckpt-export PRIVATE ckpt_print)
 
 option(CKPT_HDF5 "Let ckpt export write HDF5, if its serial library is installed" ON)
 if(CKPT_HDF5)

@@ -1,22 +1,21 @@
 /* CSV, as in RFC 4180. A list is one column and a matrix is its rows, with no heading. Structs and
  * arrays of more axes have a heading and a line for each element, with its index if it has several
  * axes. The last axis of chars is one text. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "libckpt/data/node.h"
 #include "tools/common/columns.h"
-#include "tools/common/rows.h"
+#include "tools/common/print/rows.h"
 #include "tools/export/export.h"
 
 typedef struct {
     const array *source;
-    FILE *out;
+    printer out;
     column_list list;
     bool indexed;
-    uint64_t per_line;
-    char *line; /* of chars, which are written together */
+    uint64_t per_line, in_line; /* elements */
+    char *line;                 /* of chars, which are written together */
 } writing;
 
 /* A spreadsheet runs a cell that starts with one of these, quoted or not. */
@@ -28,7 +27,7 @@ static bool is_formula(const char *text, size_t length)
     return at < length && text[at] && strchr("=+-@", text[at]);
 }
 
-static void put_text(FILE *out, const char *text, size_t length)
+static void put_escaped(FILE *out, const char *text, size_t length)
 {
     fputs(is_formula(text, length) ? "\"'" : "\"", out);
     for (size_t at = 0, size; at < length; at += size ? size : 1) {
@@ -42,70 +41,78 @@ static void put_text(FILE *out, const char *text, size_t length)
     fputc('"', out);
 }
 
-static void put_cell(FILE *out, ckpt__form form, const char *packed)
+static void put_text(printer *out, const char *text, size_t length)
 {
-    char text[CKPT__SCALAR_TEXT];
-    if (form.kind == CKPT__CLASS_CHAR) {
-        put_text(out, packed, columns_text_length(packed, form.count));
-    } else if (form.kind == CKPT__CLASS_COMPLEX) {
-        ckpt__scalar_text(form.element, packed, text);
-        fprintf(out, "%.*sj", (int)strlen(text) - 1, text); /* as Python and spreadsheets read it */
-    } else {
-        fputs(ckpt__scalar_text(form.kind == CKPT__CLASS_BYTE ? CKPT_UINT8 : form.element, packed,
-                                text),
-              out);
-    }
+    if (printer_is_plain(text, length) && !is_formula(text, length))
+        printer_quoted(out, text, length);
+    else
+        put_escaped(printer_stream(out), text, length);
 }
 
-static void put_heading(const writing *self)
+static void put_cell(printer *out, const ckpt__form *form, const char *packed)
+{
+    if (form->kind == CKPT__CLASS_CHAR)
+        put_text(out, packed, columns_text_length(packed, form->count));
+    else if (form->kind == CKPT__CLASS_BYTE)
+        out->end = numeral_write_count(printer_room(out), (unsigned char)*packed);
+    else
+        out->end = printer_scalar(out, printer_room(out), form, packed);
+    if (form->kind == CKPT__CLASS_COMPLEX)
+        out->end[-1] = 'j'; /* as Python and spreadsheets read it */
+}
+
+static void put_indices(writing *self, const char *prefix, const uint64_t *index)
 {
     const pick *found = self->source->found;
-    for (size_t i = 0; self->indexed && i < found->info.ndims; i++)
-        if (!found->ranges[i].single)
-            fprintf(self->out, "i%zu,", i);
+    for (size_t i = 0; i < found->info.ndims; i++)
+        if (!found->ranges[i].single) {
+            printer_text(&self->out, prefix);
+            self->out.end = numeral_write_count(printer_room(&self->out), index ? index[i] : i);
+            printer_char(&self->out, ',');
+        }
+}
+
+static void put_heading(writing *self)
+{
+    if (self->indexed)
+        put_indices(self, "i", NULL);
     for (size_t i = 0; i < self->list.count; i++) {
         const char *name = *self->list.columns[i].name ? self->list.columns[i].name : "value";
-        fputs(i ? "," : "", self->out);
-        put_text(self->out, name, strlen(name));
+        printer_text(&self->out, i ? "," : "");
+        put_text(&self->out, name, strlen(name));
     }
-    fputs("\r\n", self->out);
+    printer_text(&self->out, "\r\n");
 }
 
-static void put_index(const writing *self, uint64_t position)
+static void put_element(writing *self, const char *element, uint64_t position)
 {
-    const pick *found = self->source->found;
-    uint64_t index[CKPT_AXES_MAX];
-    rows_index(found, position, index);
-    for (size_t i = 0; i < found->info.ndims; i++)
-        if (!found->ranges[i].single)
-            fprintf(self->out, "%" PRIu64 ",", index[i]);
-}
-
-static void put_element(const writing *self, const char *element, uint64_t position)
-{
-    uint64_t at = position % self->per_line;
-    if (self->indexed)
-        put_index(self, position);
+    if (self->indexed) {
+        uint64_t index[CKPT_AXES_MAX];
+        rows_index(self->source->found, position, index);
+        put_indices(self, "", index);
+    }
     if (self->line)
-        self->line[at] = *element;
+        self->line[self->in_line] = *element;
     for (size_t i = 0; !self->line && i < self->list.count; i++) {
-        if (i || at)
-            fputc(',', self->out);
-        put_cell(self->out, self->list.columns[i].form, element + self->list.columns[i].offset);
+        if (i || self->in_line)
+            printer_char(&self->out, ',');
+        put_cell(&self->out, &self->list.columns[i].form, element + self->list.columns[i].offset);
     }
-    if (at + 1 < self->per_line)
+    if (++self->in_line < self->per_line)
         return;
+    self->in_line = 0;
     if (self->line)
-        put_text(self->out, self->line, columns_text_length(self->line, self->per_line));
-    fputs("\r\n", self->out);
+        put_text(&self->out, self->line, columns_text_length(self->line, self->per_line));
+    printer_text(&self->out, "\r\n");
 }
 
 static int put_elements(void *context, const char *elements, size_t count, uint64_t position)
 {
-    const writing *self = context;
+    writing *self = context;
     size_t size = self->source->element_size;
     for (size_t i = 0; i < count; i++)
         put_element(self, elements + i * size, position + i);
+    output_flow(&self->source->export->out);
     return export_tick(self->source->export, position * size, self->source->count * size);
 }
 
@@ -117,13 +124,14 @@ static int put_array(writing *self)
     bool rows = chars ? source->ndims > 0 : !structs && source->ndims == 2;
     self->per_line = rows ? source->shape[source->ndims - 1] : 1;
     self->indexed = !rows && source->ndims > 1;
-    if (chars && !(self->line = calloc(self->per_line + 1, 1)))
+    char *line = self->line = chars ? calloc(self->per_line + 1, 1) : NULL;
+    if (chars && !line)
         return ckpt__no_memory();
     if (structs || self->indexed)
         put_heading(self);
-    if (source->values)
-        return put_elements(self, source->values, source->count, 0);
-    int rc = rows_walk(source->found, self->out, put_elements, self);
+    int rc = source->values ? put_elements(self, source->values, source->count, 0)
+                            : rows_walk(source->found, &self->out, put_elements, self);
+    free(line);
     if (rc == CKPT_GAPS)
         pick_warn_of_gaps(source->export->line, source->found->info.name);
     return rc < 0 ? rc : CKPT_OK;
@@ -131,11 +139,12 @@ static int put_array(writing *self)
 
 int export_csv(void *export, const array *source)
 {
-    writing self = {.source = source, .out = ((exporting *)export)->out.stream};
-    int rc = columns_list(source->type, &self.list);
-    if (rc == CKPT_OK && self.list.count)
+    writing self = {.source = source};
+    int rc = printer_open(&self.out, ((exporting *)export)->out.stream);
+    if (rc == CKPT_OK && (rc = columns_list(source->type, &self.list)) == CKPT_OK &&
+        self.list.count)
         rc = put_array(&self);
+    printer_close(&self.out);
     columns_clear(&self.list);
-    free(self.line);
     return rc;
 }

@@ -85,15 +85,21 @@ int output_open(const char *path, output *out)
 
 int output_write(output *out, const void *bytes, size_t size)
 {
-    enum { LARGE = 1 << 20 };
     if (fwrite(bytes, 1, size, out->stream) < size)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot write");
-    /* The disk then works beside the reading, and leaves little for the final sync. */
-    if (out->place && size >= LARGE)
-        sync_file_range(fileno(out->stream), (off_t)out->written, (off_t)size,
-                        SYNC_FILE_RANGE_WRITE);
-    out->written += size;
+    output_flow(out);
     return CKPT_OK;
+}
+
+void output_flow(output *out)
+{
+    enum { STRETCH = 4 << 20 };
+    off_t from = (off_t)out->flowing, to = out->place ? ftello(out->stream) : 0;
+    to -= to % STRETCH; /* a page that is still being filled would be written twice */
+    if (to > from) {
+        sync_file_range(fileno(out->stream), from, to - from, SYNC_FILE_RANGE_WRITE);
+        out->flowing = (uint64_t)to;
+    }
 }
 
 /* A file that is replaced keeps its permissions. */

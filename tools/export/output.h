@@ -10,12 +10,15 @@ typedef struct {
     char *scratch;
     char *draft; /* in the scratch folder. A format writes `stream`, or replaces this file */
     FILE *stream;
-    uint64_t written;
+    uint64_t flowing; /* how far the disk has been told to write */
 } output;
 
 /* `path` may be "-". Close the output, after an error too. */
 int output_open(const char *path, output *out);
 int output_write(output *out, const void *bytes, size_t size);
+
+/* Has the disk start on what `stream` has taken, which leaves little for the final sync. */
+void output_flow(output *out);
 int output_commit(output *out);
 void output_close(output *out);
 
