@@ -20,6 +20,7 @@ ckpt_command(ckpt_cli ckpt ckpt)
 target_link_libraries(ckpt_cli PRIVATE ckpt_print)
 ckpt_command(ckpt-request ckpt-request request)
 ckpt_command(ckpt-restart ckpt-restart restart)
+target_link_libraries(ckpt-restart PRIVATE ckptd_rules)
 
 # ckpt_helper(NAME MODULE) adds the folder NAME, which builds `ckpt NAME` as a program of its own, so
 # that no other command needs its library, or pays to load it. It is left out without that library.

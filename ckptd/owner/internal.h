@@ -10,11 +10,11 @@
 #include "ckptd/owner/agreement.h"
 #include "ckptd/owner/coverage.h"
 #include "ckptd/owner/owner.h"
-#include "ckptd/owner/retention.h"
 #include "ckptd/owner/round.h"
-#include "ckptd/owner/triggers.h"
 #include "ckptd/registry/events.h"
 #include "ckptd/registry/record.h"
+#include "ckptd/rules/retention.h"
+#include "ckptd/rules/triggers.h"
 #include "store/owner.h"
 
 typedef enum { WAITS_FOR_NOTHING, WAITS_FOR_NEXT, WAITS_FOR_CURRENT } peer_wait;

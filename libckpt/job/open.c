@@ -9,6 +9,7 @@
 #include "libckpt/data/sized.h"
 #include "libckpt/job/folders.h"
 #include "libckpt/job/job.h"
+#include "libckpt/job/variables.h"
 #include "libckpt/wire/standard.h"
 
 enum { FIRST_BUDGET = 8 << 20 }; /* until ckptd has looked at the host's memory */
@@ -26,6 +27,11 @@ static void on_resized(void *context, uint64_t bytes)
 static void on_state_log(void *job, ckpt_log_level level, const char *line)
 {
     ckpt__job_log(job, level, "%s", line);
+}
+
+static void on_misspelling(void *job, const char *line)
+{
+    on_state_log(job, CKPT_LOG_WARNING, line);
 }
 
 static int create(ckpt_job **made)
@@ -64,6 +70,8 @@ static int prepare(ckpt_job *job)
     ckpt__state_hooks hooks = {settings->rank,          settings->size, job,
                                ckpt__job_source,        on_resized,     on_state_log,
                                ckpt__job_compare_shared};
+    if (settings->rank == 0)
+        ckpt__warn_of_misspellings(on_misspelling, job);
     int rc = ckpt__make_store(settings->store);
     if (rc == CKPT_OK)
         rc = ckpt__state_new(&hooks, &job->head.state);

@@ -3,8 +3,8 @@
 
 #include <ckpt_reader.h>
 
-#include "ckptd/owner/retention.h"
-#include "ckptd/owner/triggers.h"
+#include "ckptd/rules/retention.h"
+#include "ckptd/rules/triggers.h"
 #include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "ckptd/owner/retention.h"
+#include "ckptd/rules/retention.h"
 #include "tests/support/harness.h"
 
 enum { MOST = 512, OWN_BYTES = 1 << 20, SHARED_BYTES = 3 << 20 };

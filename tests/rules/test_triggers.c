@@ -1,7 +1,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "ckptd/owner/triggers.h"
+#include "ckptd/rules/triggers.h"
 #include "tests/support/harness.h"
 
 static const double NOON = 1901102400; /* 2030-03-30 12:00 UTC; Europe's clocks change that night */

@@ -164,7 +164,41 @@ static void a_copied_project_does_not_run_in_the_original(void **state UNUSED)
     assert_contains(output(RUN_OK("sh", "-c", "cd copy && ckpt-restart job")), "restored 30");
 }
 
-TEST_MAIN(TEST(a_chain_of_runs_ends_once_and_can_be_extended),
+static void a_wrong_rule_costs_no_launch(void **state UNUSED)
+{
+    for (const char *const *name = WORDS("CKPT_EVERY", "CKPT_KEEP", "CKPT_TRIGGERS"); *name;
+         name++) {
+        process *run = RUN_FAILS(text("%s=often", *name), "ckpt-restart", "--retries=3", "job",
+                                 "--", "touch", "launched");
+        assert_contains(errors(run), *name);
+        assert_false(file_exists("launched"));
+    }
+}
+
+static void a_misspelt_variable_is_named_once_with_the_real_one(void **state UNUSED)
+{
+    static const char *const slips[][2] = {
+        {"CKPT_EVRY", "EVERY"},     {"CKPT_KEPE", "KEEP"},          {"ckpt_keep", "KEEP"},
+        {"CKTP_STORE", "STORE"},    {"CKPT_TRIGGER", "TRIGGERS"},   {"CKPT_KEEP_LAST", "KEEP"},
+        {"CKPT_INTERVAL", "EVERY"}, {"CKPT_FROM_ONE", "FROM_ONCE"},
+    };
+    for (size_t i = 0; i < sizeof slips / sizeof *slips; i++) {
+        const char *setting = text("%s=5", slips[i][0]);
+        const char *warning = text("%s is no setting, and is ignored; did you mean CKPT_%s?",
+                                   slips[i][0], slips[i][1]);
+        assert_int_equal(
+            occurrences(errors(RUN_OK(setting, RESTART, "testjob", "--check")), warning), 1);
+        assert_contains(errors(RUN_OK(setting, "ckpt", "ls")), warning);
+    }
+    process *run = RUN_OK("CKPT_SEED=1", "CKPT_SOAK=1", "CKPT_SCRATCH=1", "CKPT_DIR=models",
+                          "CKPT_EVENT=committed", "CKPT_EVENT_JOB=job", "CKPT_DEADLINE=1h",
+                          "ckpt-restart", "--fresh", "job", "--", "testjob", "--check");
+    assert_null(strstr(errors(run), "no setting"));
+}
+
+TEST_MAIN(TEST(a_wrong_rule_costs_no_launch),
+          TEST(a_misspelt_variable_is_named_once_with_the_real_one),
+          TEST(a_chain_of_runs_ends_once_and_can_be_extended),
           TEST(the_recorded_command_runs_in_its_folder_with_no_shell), TEST(info_runs_nothing),
           TEST(a_command_that_others_could_have_planted_is_not_run),
           TEST(a_launcher_is_never_guessed), TEST(each_rank_may_have_its_own_wrapper),

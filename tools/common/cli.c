@@ -10,6 +10,7 @@
 
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
+#include "libckpt/job/variables.h"
 #include "libckpt/wire/standard.h"
 #include "tools/common/target.h"
 #include "tools/common/text.h"
@@ -178,6 +179,11 @@ static int find_store(cli *line)
     return rc < 0 ? rc : target_refuse_job_as_store(line->store);
 }
 
+static void on_misspelling(void *line, const char *text)
+{
+    cli_say(line, "%s", text);
+}
+
 static int dispatch(cli *line, poptContext parser)
 {
     int rc = read_options(line, parser);
@@ -189,6 +195,8 @@ static int dispatch(cli *line, poptContext parser)
         printf("%s %s\n", line->command->name, ckpt_version());
         return EXIT_SUCCESS;
     }
+    if (!line->command->runs_command) /* else the job does */
+        ckpt__warn_of_misspellings(on_misspelling, line);
     if ((rc = check_operands(line)) != CKPT_OK || (rc = find_store(line)) != CKPT_OK)
         return rc;
     return line->command->run(line);

@@ -7,15 +7,9 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "libckpt/job/variables.h"
 #include "libckpt/wire/launcher.h"
 #include "tools/common/words.h"
-
-/* Those that are alike on every host and rank. */
-static const char *const settings[] = {
-    "CKPT_STORE",    "CKPT_JOB",       "CKPT_SIGNALS", "CKPT_EVERY",   "CKPT_KEEP",
-    "CKPT_TRIGGERS", "CKPT_DEADLINE",  "CKPT_STAGING", "CKPT_TIMEOUT", "CKPT_ARGS",
-    "CKPT_FROM",     "CKPT_FROM_ONCE", "CKPT_LAUNCH",  "CKPT_COMMAND", "CKPT_FOLDER",
-};
 
 int environment_set(const char *name, const char *format, ...)
 {
@@ -52,9 +46,9 @@ void environment_unset(const char *name)
 int environment_forward(void)
 {
     int rc = CKPT_OK;
-    for (size_t i = 0; rc == CKPT_OK && i < CKPT__COUNT(settings); i++) {
-        const char *value = ckpt__variable(settings[i]);
-        variable_name copy = forwarded(settings[i]);
+    for (const char *const *name = ckpt__launch_variables; rc == CKPT_OK && *name; name++) {
+        const char *value = ckpt__variable(*name);
+        variable_name copy = forwarded(*name);
         if (value)
             rc = environment_set(copy.text, "%s", value);
         else
@@ -65,10 +59,14 @@ int environment_forward(void)
 
 int environment_list(char ***entries)
 {
-    char **list = calloc(CKPT__COUNT(settings) + 1, sizeof *list);
-    for (size_t i = 0, count = 0; list && i < CKPT__COUNT(settings); i++) {
-        const char *value = ckpt__variable(settings[i]);
-        if (value && asprintf(&list[count++], "%s=%s", settings[i], value) < 0) {
+    const char *const *names = ckpt__launch_variables;
+    size_t most = 0;
+    while (names[most])
+        most++;
+    char **list = calloc(most + 1, sizeof *list);
+    for (size_t i = 0, count = 0; list && i < most; i++) {
+        const char *value = ckpt__variable(names[i]);
+        if (value && asprintf(&list[count++], "%s=%s", names[i], value) < 0) {
             list[count - 1] = NULL;
             words_free(list);
             list = NULL;

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ckptd/rules/retention.h"
+#include "ckptd/rules/triggers.h"
 #include "libckpt/job/settings.h"
 #include "tools/common/summary.h"
 #include "tools/common/target.h"
@@ -43,7 +45,19 @@ static int export_start(const cli *line, uint64_t named)
     return seq ? environment_set("CKPT_FROM", "%" PRIu64, seq) : CKPT_OK;
 }
 
-/* The library reads the variables here as it will in the job, so a wrong one costs no launch. */
+static int check_rules(const ckpt__settings *settings)
+{
+    triggers *set = NULL;
+    retention *policy = NULL;
+    int rc = triggers_new(settings->every, settings->triggers, &set);
+    if (rc == CKPT_OK)
+        rc = retention_new(settings->keep, &policy);
+    triggers_free(set);
+    retention_free(policy);
+    return rc;
+}
+
+/* The variables are read here as the job and its ckptd will, so a wrong one costs no launch. */
 static int read_settings(plan *work)
 {
     ckpt__settings settings;
@@ -53,7 +67,9 @@ static int read_settings(plan *work)
     work->alone = settings.size == 1;
     work->fresh = settings.fresh;
     work->seq = settings.from_seq;
-    if (settings.deadline > 0) /* a duration counts from now, not from each launch */
+    rc = check_rules(&settings);
+    if (rc == CKPT_OK &&
+        settings.deadline > 0) /* a duration counts from now, not from each launch */
         rc = environment_set("CKPT_DEADLINE", "@%.0f", settings.deadline);
     ckpt__settings_clear(&settings);
     return rc;

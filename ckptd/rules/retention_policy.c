@@ -1,10 +1,10 @@
-#include "ckptd/owner/retention_policy.h"
+#include "ckptd/rules/retention_policy.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "ckptd/owner/phrase.h"
+#include "ckptd/rules/phrase.h"
 #include "libckpt/data/error.h"
 #include "libckpt/data/units.h"
 

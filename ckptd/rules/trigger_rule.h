@@ -1,6 +1,6 @@
 /* One trigger, as its text describes it. */
-#ifndef CKPTD_OWNER_TRIGGER_RULE_H
-#define CKPTD_OWNER_TRIGGER_RULE_H
+#ifndef CKPTD_RULES_TRIGGER_RULE_H
+#define CKPTD_RULES_TRIGGER_RULE_H
 
 #include <ckpt.h>
 

@@ -1,4 +1,4 @@
-#include "ckptd/owner/phrase.h"
+#include "ckptd/rules/phrase.h"
 
 #include <ctype.h>
 #include <string.h>

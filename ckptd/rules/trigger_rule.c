@@ -1,4 +1,4 @@
-#include "ckptd/owner/trigger_rule.h"
+#include "ckptd/rules/trigger_rule.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "ckptd/owner/phrase.h"
+#include "ckptd/rules/phrase.h"
 #include "libckpt/data/error.h"
 #include "libckpt/data/units.h"
 

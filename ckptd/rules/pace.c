@@ -1,4 +1,4 @@
-#include "ckptd/owner/pace.h"
+#include "ckptd/rules/pace.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* CKPT_KEEP, once read. */
-#ifndef CKPTD_OWNER_RETENTION_POLICY_H
-#define CKPTD_OWNER_RETENTION_POLICY_H
+#ifndef CKPTD_RULES_RETENTION_POLICY_H
+#define CKPTD_RULES_RETENTION_POLICY_H
 
-#include "ckptd/owner/retention.h"
+#include "ckptd/rules/retention.h"
 
 /* Zero stands for a part that was not given. */
 struct retention {

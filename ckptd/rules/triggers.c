@@ -1,15 +1,15 @@
 /* A rule is armed when the job starts or the rule is added. One that fires once is then spent, and
  * leaves with the next commit: if ckptd dies before that, the next owner fires it again. */
-#include "ckptd/owner/triggers.h"
+#include "ckptd/rules/triggers.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "ckptd/owner/pace.h"
-#include "ckptd/owner/phrase.h"
-#include "ckptd/owner/trigger_rule.h"
+#include "ckptd/rules/pace.h"
+#include "ckptd/rules/phrase.h"
+#include "ckptd/rules/trigger_rule.h"
 #include "libckpt/data/error.h"
 #include "libckpt/data/units.h"
 

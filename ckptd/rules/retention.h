@@ -1,6 +1,6 @@
 /* Which snapshots a job lets go. No I/O. */
-#ifndef CKPTD_OWNER_RETENTION_H
-#define CKPTD_OWNER_RETENTION_H
+#ifndef CKPTD_RULES_RETENTION_H
+#define CKPTD_RULES_RETENTION_H
 
 #include "store/owner.h"
 

@@ -1,6 +1,6 @@
 /* A job's named rules for starting a checkpoint. No I/O and no clock of its own. */
-#ifndef CKPTD_OWNER_TRIGGERS_H
-#define CKPTD_OWNER_TRIGGERS_H
+#ifndef CKPTD_RULES_TRIGGERS_H
+#define CKPTD_RULES_TRIGGERS_H
 
 #include "libckpt/wire/page.h"
 

@@ -1,6 +1,6 @@
 /* Takes the words of a rule off a string, in place, apart from case and blanks. */
-#ifndef CKPTD_OWNER_PHRASE_H
-#define CKPTD_OWNER_PHRASE_H
+#ifndef CKPTD_RULES_PHRASE_H
+#define CKPTD_RULES_PHRASE_H
 
 #include <ckpt.h>
 

@@ -1,6 +1,6 @@
 /* What a job's steps and saves have cost, and the times that follow from that. In seconds. */
-#ifndef CKPTD_OWNER_PACE_H
-#define CKPTD_OWNER_PACE_H
+#ifndef CKPTD_RULES_PACE_H
+#define CKPTD_RULES_PACE_H
 
 #include <ckpt.h>
 

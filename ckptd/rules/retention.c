@@ -1,6 +1,6 @@
 /* Each rule raises the standing of the snapshots that it wants. What no rule wants goes, and the
  * cap on size then takes the oldest of those that are wanted but not promised. */
-#include "ckptd/owner/retention_policy.h"
+#include "ckptd/rules/retention_policy.h"
 
 #include <math.h>
 #include <stdlib.h>
