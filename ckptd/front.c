@@ -22,7 +22,7 @@ typedef struct {
     channel *owner; /* in another daemon: messages are passed on both ways */
 } visitor;
 
-/* With `channel` NULL, someone else has taken it. */
+/* With `channel` nullptr, someone else has taken it. */
 static void dismiss(visitor *v)
 {
     dial_cancel(v->dial);
@@ -33,9 +33,8 @@ static void dismiss(visitor *v)
     free(v);
 }
 
-static void on_closed(void *context, const char *why)
+static void on_closed(void *context, const char *)
 {
-    (void)why;
     dismiss(context);
 }
 
@@ -48,7 +47,7 @@ static void refuse(visitor *v, int rc)
 static void hand_to_owner(visitor *v, owner *o)
 {
     owner_add_peer(o, v->channel, &v->attach);
-    v->channel = NULL;
+    v->channel = nullptr;
     dismiss(v);
 }
 
@@ -59,7 +58,7 @@ static void on_owner_message(void *context, ckpt__message *message)
 
 static void take_job(visitor *v)
 {
-    owner *o = NULL;
+    owner *o = nullptr;
     if (owner_find(v->daemon, v->attach.attach.job)) {
         alarm_within(v->retry, 0.02); /* it is still taking the job, or giving it up */
         return;
@@ -75,7 +74,7 @@ static void on_dialled(void *context, channel *to_owner, int rc)
 {
     static const channel_handlers handlers = {on_owner_message, on_closed};
     visitor *v = context;
-    v->dial = NULL;
+    v->dial = nullptr;
     if (to_owner) {
         v->owner = to_owner;
         channel_listen(to_owner, &handlers, v);
@@ -96,7 +95,7 @@ static void seek_owner(void *context)
         hand_to_owner(v, o);
     else if (attach->relayed)
         refuse(v, ckpt__fail(CKPT_ENOENT, "%s is not running", attach->job));
-    else if (!(v->dial = dial_start(v->daemon, attach, NULL, on_dialled, v)))
+    else if (!(v->dial = dial_start(v->daemon, attach, nullptr, on_dialled, v)))
         refuse(v, ckpt__no_memory());
 }
 
@@ -114,20 +113,20 @@ static void on_attach(visitor *v, ckpt__message *message)
 static void on_join(visitor *v, ckpt__message *message)
 {
     host_add_rank(v->daemon->ranks, v->channel, message);
-    v->channel = NULL;
+    v->channel = nullptr;
     dismiss(v);
 }
 
 static void on_subscribe(visitor *v, ckpt__message *message)
 {
     subscriptions_add(v->daemon, v->channel, message);
-    v->channel = NULL;
+    v->channel = nullptr;
     dismiss(v);
 }
 
 static void on_dump(visitor *v, ckpt__message *message)
 {
-    dump_answer(v->daemon, NULL, message, v->channel);
+    dump_answer(v->daemon, nullptr, message, v->channel);
 }
 
 static void greet(visitor *v, const ckpt__hello *hello)
@@ -174,7 +173,7 @@ void front_accept(ckptd *daemon, uv_stream_t *server)
 {
     static const channel_handlers visiting = {on_message, on_closed};
     channel *c = channel_accept_unix(daemon, server);
-    visitor *v = c ? calloc(1, sizeof *v) : NULL;
+    visitor *v = c ? calloc(1, sizeof *v) : nullptr;
     if (!v || !(v->retry = alarm_new(daemon, seek_owner, v))) {
         channel_close(c);
         free(v);

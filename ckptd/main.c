@@ -40,9 +40,8 @@ static void on_tick(uv_timer_t *timer)
 }
 
 /* The jobs got the same signal, and are about to save. */
-static void on_ending(uv_signal_t *handle, int number)
+static void on_ending(uv_signal_t *handle, int)
 {
-    (void)number;
     ((service *)handle->data)->asked_to_end = true;
 }
 
@@ -91,7 +90,7 @@ static int run(service *s, const char *given)
 {
     static char store[PATH_MAX];
     static instance self;
-    char *path = NULL;
+    char *path = nullptr;
     int rc = ckpt__store_path(given ? given : ckpt__variable("CKPT_STORE"), &path);
     if (rc == CKPT_OK && (rc = ckpt__make_store(path)) == CKPT_OK && !realpath(path, store))
         rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot open the store %s", path);
@@ -116,8 +115,8 @@ int main(int argc, const char **argv)
         {"store", 0, POPT_ARG_STRING, &store, 0,
          "the store to serve (default: CKPT_STORE, or ./ckpt-store)", "DIR"},
         {"foreground", 0, POPT_ARG_NONE, &s.foreground, 0,
-         "stay attached and stay when idle, and print events to standard error", NULL},
-        {"version", 0, POPT_ARG_NONE, &version, 0, "print the version", NULL},
+         "stay attached and stay when idle, and print events to standard error", nullptr},
+        {"version", 0, POPT_ARG_NONE, &version, 0, "print the version", nullptr},
         POPT_AUTOHELP POPT_TABLEEND};
     poptContext parser = poptGetContext("ckptd", argc, argv, options, 0);
     int problem = poptGetNextOpt(parser);

@@ -1,5 +1,12 @@
 # How every C file of the project is compiled.
-set(CMAKE_C_STANDARD 11)
+set(oldest.GNU 16)
+set(oldest.Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest.${CMAKE_C_COMPILER_ID}}")
+  message(FATAL_ERROR "ckpt needs GCC 16 or Clang 22, and ${CMAKE_C_COMPILER} is version "
+                      "${CMAKE_C_COMPILER_VERSION}. docs/install.md shows where to get a compiler.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE CKPT_VERSION="${PROJECT_VERSION}")

@@ -410,15 +410,9 @@ typedef struct {
 } ckpt_options;
 
 #ifdef __cplusplus
-#define CKPT_OPTIONS_INIT                                        \
-    {                                                            \
-        sizeof(ckpt_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
-    }
+#define CKPT_OPTIONS_INIT {sizeof(ckpt_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 #else
-#define CKPT_OPTIONS_INIT                   \
-    {                                       \
-        .struct_size = sizeof(ckpt_options) \
-    }
+#define CKPT_OPTIONS_INIT {.struct_size = sizeof(ckpt_options)}
 #endif
 
 /* Opens the job `name` (CKPT_JOB overrides it), creating the store and starting ckptd as needed.

@@ -22,7 +22,7 @@ typedef struct {
 static int check_alike(const ckpt_view *a, const ckpt_view *b)
 {
     char x[CKPT__SHAPE_TEXT], y[CKPT__SHAPE_TEXT];
-    if (ckpt__type_adapt(a->form.element, b->form.element, NULL) < 0)
+    if (ckpt__type_adapt(a->form.element, b->form.element, nullptr) < 0)
         return ckpt__fail(CKPT_EMISMATCH, "the types differ: %s and %s",
                           ckpt__form_text(a->form, x), ckpt__form_text(b->form, y));
     if (strcmp(ckpt__view_shape_text(a, x), ckpt__view_shape_text(b, y)) != 0)
@@ -212,7 +212,7 @@ int ckpt_view_compare(const ckpt_view *a, const ckpt_view *b, double absolute, d
     if (!(absolute >= 0 && relative >= 0))
         return ckpt__fail(CKPT_EINVAL, "a tolerance must be a number that is not negative");
     ckpt__selection everything;
-    int rc = ckpt__select(a, NULL, &everything);
+    int rc = ckpt__select(a, nullptr, &everything);
     if (rc < 0 || (rc = ckpt__view_readable(b)) < 0 || (rc = check_alike(a, b)) < 0)
         return rc;
     comparison self = {.views = {a, b}, .absolute = absolute, .relative = relative};

@@ -43,7 +43,7 @@ static int open_cursor(const ckpt_view *view, const ckpt_range *ranges, bool row
 {
     if (!cursor)
         return ckpt__null_argument();
-    *cursor = NULL;
+    *cursor = nullptr;
     ckpt__selection selection;
     int rc = ckpt__select(view, ranges, &selection);
     if (rc < 0)
@@ -73,7 +73,7 @@ int ckpt_cursor_next(ckpt_cursor *cursor, const void **elements, size_t *count)
 {
     if (!cursor || !elements || !count)
         return ckpt__null_argument();
-    *elements = NULL;
+    *elements = nullptr;
     *count = 0;
     if (cursor->given == cursor->batches.count)
         return CKPT_OK;

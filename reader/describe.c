@@ -68,7 +68,7 @@ int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
         return ckpt__null_argument();
     if (view->whole)
         return ckpt__fail(CKPT_ENOENT, "statistics are kept for whole regions, not for fields");
-    store_stats all = {0}, one;
+    store_stats all = {}, one;
     for (size_t i = 0; i < view->pieces; i++) {
         int rc =
             store_reader_stats(view->snapshot->reader, view->ranks[i], view->entries->name, &one);

@@ -185,8 +185,8 @@ static int copy_nest(store_reader *reader, const nest *plan, char *out)
 
 static int find_gaps(const ckpt_view *view, const ckpt__selection *selection)
 {
-    ckpt__box wanted = {0}, *boxes = reallocarray(NULL, view->pieces, sizeof *boxes);
-    const ckpt__box **list = reallocarray(NULL, view->pieces, sizeof(const ckpt__box *));
+    ckpt__box wanted = {}, *boxes = reallocarray(nullptr, view->pieces, sizeof *boxes);
+    const ckpt__box **list = reallocarray(nullptr, view->pieces, sizeof(const ckpt__box *));
     int rc = boxes && list ? CKPT_OK : ckpt__no_memory();
     size_t count = 0;
     nest plan;

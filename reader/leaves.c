@@ -28,7 +28,7 @@ static int by_name(const void *a, const void *b)
 
 int ckpt__leaves_list(const ckpt_type *element, ckpt__leaf_list *list)
 {
-    *list = (ckpt__leaf_list){0};
+    *list = (ckpt__leaf_list){};
     int rc = ckpt__type_leaves(element, add_leaf, list);
     if (rc == CKPT_OK && list->count)
         qsort(list->leaves, list->count, sizeof *list->leaves, by_name);
@@ -40,12 +40,12 @@ void ckpt__leaves_clear(ckpt__leaf_list *list)
     for (size_t i = 0; i < list->count; i++)
         free((char *)list->leaves[i].name);
     free(list->leaves);
-    *list = (ckpt__leaf_list){0};
+    *list = (ckpt__leaf_list){};
 }
 
 ckpt__point ckpt__scalar_point(const ckpt__form *form, const void *packed)
 {
-    ckpt__point point = {0};
+    ckpt__point point = {};
     if (form->element == CKPT_DOUBLE)
         memcpy(&point.real, packed, sizeof point.real);
     else

@@ -66,7 +66,7 @@ int ckpt_type_numpy(const ckpt_type *type, char **text)
 {
     if (!text)
         return ckpt__null_argument();
-    *text = NULL;
+    *text = nullptr;
     char name[CKPT__TYPE_TEXT];
     int rc = ckpt__type_check(type);
     if (rc < 0)
@@ -82,6 +82,6 @@ int ckpt_type_numpy(const ckpt_type *type, char **text)
     if (fclose(out) == 0 && *text)
         return CKPT_OK;
     free(*text);
-    *text = NULL;
+    *text = nullptr;
     return ckpt__no_memory();
 }

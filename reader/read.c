@@ -63,7 +63,7 @@ int ckpt_view_buffer(const ckpt_view *view, ckpt_buffer **buffer)
 {
     if (!buffer)
         return ckpt__null_argument();
-    *buffer = NULL;
+    *buffer = nullptr;
     ckpt_view_info info = {.struct_size = sizeof info};
     int rc = ckpt__view_readable(view);
     if (rc < 0 || (rc = ckpt_view_describe(view, &info)) < 0)
@@ -73,7 +73,7 @@ int ckpt_view_buffer(const ckpt_view *view, ckpt_buffer **buffer)
             ckpt__fail(CKPT_EMISMATCH, "it is an array or a file, not a typed buffer"), view);
     ckpt_buffer *made = ckpt_buffer_new();
     rc = made ? ckpt__buffer_reserve(made, info.count) : ckpt__no_memory();
-    if (rc < 0 || (rc = ckpt_view_read(view, NULL, made->bytes, info.count)) < 0) {
+    if (rc < 0 || (rc = ckpt_view_read(view, nullptr, made->bytes, info.count)) < 0) {
         ckpt_buffer_free(made);
         return rc;
     }
@@ -112,7 +112,7 @@ static int scan_for_nan(const ckpt_view *view, const ckpt__leaf_list *list, uint
     ckpt_cursor *cursor;
     const void *elements;
     size_t count, passed;
-    int rc = ckpt_cursor_open(view, NULL, &cursor);
+    int rc = ckpt_cursor_open(view, nullptr, &cursor);
     *position = 0;
     while (rc >= 0 && (rc = ckpt_cursor_next(cursor, &elements, &count)) >= 0 && count) {
         *position += passed = first_nan(list, elements, view->form.width, count);
@@ -129,7 +129,7 @@ int ckpt_view_find_nan(const ckpt_view *view, uint64_t *index)
     int rc = index ? ckpt__view_readable(view) : ckpt__null_argument();
     if (rc < 0 || (rc = ckpt_view_stats(view->whole ? view->whole : view, &stats)) < 0)
         return rc;
-    ckpt__leaf_list list = {0};
+    ckpt__leaf_list list = {};
     uint64_t position = view->count;
     if (stats.nans && (rc = ckpt__leaves_list(view->form.element, &list)) == CKPT_OK && list.count)
         rc = scan_for_nan(view, &list, &position);

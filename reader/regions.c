@@ -8,7 +8,7 @@
 #include "reader/words.h"
 
 typedef struct {
-    char **names; /* always ends in NULL */
+    char **names; /* always ends in nullptr */
     size_t count;
     void *seen; /* a search tree of the same strings */
 } name_list;
@@ -18,9 +18,8 @@ static int by_text(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void keep(void *name)
+static void keep(void *)
 {
-    (void)name;
 }
 
 static int add_name(name_list *list, const char *name)
@@ -51,7 +50,7 @@ int ckpt_snapshot_regions(ckpt_snapshot *snapshot, int rank, char ***names)
         return ckpt__null_argument();
     bool all = rank == CKPT_ALL_RANKS;
     uint32_t end = all ? store_reader_info(snapshot->reader)->ranks : (uint32_t)rank + 1;
-    name_list list = {0};
+    name_list list = {};
     int rc = ckpt__grow(&list.names, 0, sizeof *list.names);
     if (rc == CKPT_OK)
         rc = ckpt__check_rank(snapshot, rank);
@@ -60,6 +59,6 @@ int ckpt_snapshot_regions(ckpt_snapshot *snapshot, int rank, char ***names)
     tdestroy(list.seen, keep);
     if (rc < 0)
         words_free(list.names);
-    *names = rc < 0 ? NULL : list.names;
+    *names = rc < 0 ? nullptr : list.names;
     return rc;
 }

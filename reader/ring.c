@@ -19,7 +19,7 @@ static void *work(void *ring)
         pthread_cond_broadcast(&self->changed);
     }
     pthread_mutex_unlock(&self->lock);
-    return NULL;
+    return nullptr;
 }
 
 /* The workers take none of the program's signals. */
@@ -29,16 +29,16 @@ static void start_workers(ckpt__ring *self)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     while (self->started < CKPT__RING_WORKERS &&
-           !pthread_create(&self->workers[self->started], NULL, work, self))
+           !pthread_create(&self->workers[self->started], nullptr, work, self))
         self->started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void ckpt__ring_start(ckpt__ring *ring, uint64_t tasks, ckpt__ring_fn *fill, void *context)
 {
     *ring = (ckpt__ring){.fill = fill, .context = context, .tasks = tasks};
-    pthread_mutex_init(&ring->lock, NULL);
-    pthread_cond_init(&ring->changed, NULL);
+    pthread_mutex_init(&ring->lock, nullptr);
+    pthread_cond_init(&ring->changed, nullptr);
     if (tasks > 1)
         start_workers(ring);
 }
@@ -67,7 +67,7 @@ void ckpt__ring_stop(ckpt__ring *ring)
     pthread_cond_broadcast(&ring->changed);
     pthread_mutex_unlock(&ring->lock);
     for (size_t i = 0; i < ring->started; i++)
-        pthread_join(ring->workers[i], NULL);
+        pthread_join(ring->workers[i], nullptr);
     pthread_cond_destroy(&ring->changed);
     pthread_mutex_destroy(&ring->lock);
 }

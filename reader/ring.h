@@ -4,7 +4,6 @@
 #define READER_RING_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t count;
 } ckpt__selection;
 
-/* From public ranges, or NULL. */
+/* From public ranges, or nullptr. */
 int ckpt__select(const ckpt_view *view, const ckpt_range *ranges, ckpt__selection *selection);
 
 /* CKPT_OK, CKPT_GAPS or an error. */

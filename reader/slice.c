@@ -38,7 +38,7 @@ static int parse_number(const char *text, int64_t *number)
 
 static int parse_item(char *text, item *found)
 {
-    *found = (item){0};
+    *found = (item){};
     for (; text; found->parts++) {
         char *part = trim(strsep(&text, ":"));
         if (found->parts == PARTS)

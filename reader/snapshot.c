@@ -33,7 +33,7 @@ static int find_store(const char *store, char **path)
 
 static int open_job(const char *store, const char *name, store_job **job)
 {
-    char *path = NULL;
+    char *path = nullptr;
     int rc = ckpt__check_job_name(name);
     if (rc == CKPT_OK && (rc = find_store(store, &path)) == CKPT_OK)
         rc = store_job_open(path, name, false, job);
@@ -45,9 +45,9 @@ int ckpt_store_jobs(const char *store, char ***names)
 {
     if (!names)
         return ckpt__null_argument();
-    char *path = NULL, **found = NULL;
+    char *path = nullptr, **found = nullptr;
     size_t count = 0;
-    *names = NULL;
+    *names = nullptr;
     int rc = find_store(store, &path);
     if (rc == CKPT_OK)
         rc = store_list_jobs(path, &found, &count);
@@ -104,10 +104,10 @@ static int read_history(const store_job *job, ckpt_history *history)
 int ckpt_history_open(const char *store, const char *job, ckpt_history **history)
 {
     if (history)
-        *history = NULL;
+        *history = nullptr;
     if (!job || !history)
         return ckpt__null_argument();
-    store_job *folder = NULL;
+    store_job *folder = nullptr;
     int rc = open_job(store, job, &folder);
     if (rc < 0)
         return rc;
@@ -155,7 +155,7 @@ void ckpt_history_close(ckpt_history *history)
 
 static int find_newest(const store_job *job, const char *name, uint64_t *seq)
 {
-    store_catalog catalog = {0};
+    store_catalog catalog = {};
     int rc = store_catalog_read(job, &catalog);
     if (rc == CKPT_OK && catalog.count)
         *seq = catalog.snapshots[catalog.count - 1].info.seq;
@@ -173,7 +173,7 @@ static int open_in_job(ckpt_snapshot *self, const char *store, const char *job, 
         return rc;
     if (asprintf(&self->title, "%s@%" PRIu64, job, seq) >= 0)
         return CKPT_OK;
-    self->title = NULL;
+    self->title = nullptr;
     return ckpt__no_memory();
 }
 
@@ -202,7 +202,7 @@ static int conclude_open(int rc, ckpt_snapshot *made, ckpt_snapshot **snapshot)
 int ckpt_snapshot_open(const char *store, const char *job, uint64_t seq, ckpt_snapshot **snapshot)
 {
     if (snapshot)
-        *snapshot = NULL;
+        *snapshot = nullptr;
     if (!job || !snapshot)
         return ckpt__null_argument();
     ckpt_snapshot *made = calloc(1, sizeof *made);
@@ -212,7 +212,7 @@ int ckpt_snapshot_open(const char *store, const char *job, uint64_t seq, ckpt_sn
 int ckpt_snapshot_open_file(const char *path, ckpt_snapshot **snapshot)
 {
     if (snapshot)
-        *snapshot = NULL;
+        *snapshot = nullptr;
     if (!path || !snapshot)
         return ckpt__null_argument();
     ckpt_snapshot *made = calloc(1, sizeof *made);

@@ -9,7 +9,7 @@
 
 struct ckpt_snapshot {
     _Atomic size_t references;
-    store_job *job; /* NULL for a lone file */
+    store_job *job; /* nullptr for a lone file */
     store_reader *reader;
     char *title; /* JOB@SEQ, or the file's path */
     char **command;

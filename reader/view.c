@@ -2,6 +2,7 @@
 #include "reader/view.h"
 
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ static bool same_field_order(const ckpt_type *a, const ckpt_type *b)
 
 bool ckpt__same_packing(const ckpt_type *a, const ckpt_type *b)
 {
-    return a == b || (ckpt__type_adapt(a, b, NULL) == CKPT_OK && same_field_order(a, b));
+    return a == b || (ckpt__type_adapt(a, b, nullptr) == CKPT_OK && same_field_order(a, b));
 }
 
 static bool same_array(const ckpt__entry *a, const ckpt__entry *b)
@@ -74,7 +75,7 @@ static void choose_all_ranks(ckpt_view *view)
     view->per_rank = true;
     for (size_t i = 1; i < view->pieces; i++)
         view->mixed |= view->entries[i].kind != view->entries->kind ||
-                       ckpt__type_adapt(view->entries->type, view->entries[i].type, NULL) < 0;
+                       ckpt__type_adapt(view->entries->type, view->entries[i].type, nullptr) < 0;
 }
 
 static int choose_rank(ckpt_view *view, const char *name, uint32_t rank)
@@ -131,8 +132,8 @@ static int count_elements(ckpt_view *view)
     bool overflow = false, empty = false;
     view->count = 1;
     for (size_t i = 0; i < view->naxes; i++) {
-        overflow |= __builtin_mul_overflow(view->count, view->extents[i], &view->count) ||
-                    view->extents[i] > INT64_MAX;
+        overflow |=
+            ckd_mul(&view->count, view->count, view->extents[i]) || view->extents[i] > INT64_MAX;
         empty |= view->extents[i] == 0;
     }
     if (!empty && (overflow || view->count > INT64_MAX / (view->form.width | 1)))
@@ -192,7 +193,7 @@ static int conclude_open(int rc, ckpt_view *made, ckpt_view **view)
 int ckpt_view_open(ckpt_snapshot *snapshot, const char *name, int rank, ckpt_view **view)
 {
     if (view)
-        *view = NULL;
+        *view = nullptr;
     if (!snapshot || !name || !view)
         return ckpt__null_argument();
     int rc = ckpt__check_rank(snapshot, rank);
@@ -236,7 +237,7 @@ static int enter_field(ckpt_view *view, const char *field)
 int ckpt_view_field(const ckpt_view *view, const char *field, ckpt_view **part)
 {
     if (part)
-        *part = NULL;
+        *part = nullptr;
     if (!field || !part)
         return ckpt__null_argument();
     int rc = ckpt__view_readable(view);

@@ -49,7 +49,7 @@ void ckpt__view_index(const ckpt_view *view, uint64_t position, uint64_t *index)
 enum { CKPT__SHAPE_TEXT = CKPT_AXES_MAX * 24 };
 char *ckpt__view_shape_text(const ckpt_view *view, char text[CKPT__SHAPE_TEXT]);
 
-/* Refuses NULL, and a view that needs a rank. */
+/* Refuses nullptr, and a view that needs a rank. */
 int ckpt__view_readable(const ckpt_view *view);
 
 /* Puts the snapshot and region before the text of an error. Returns `rc`. */

@@ -17,7 +17,7 @@ int words_terminate(char **strings, size_t count, char ***words)
     char **grown = realloc(strings, (count + 1) * sizeof *strings);
     *words = grown;
     if (grown) {
-        grown[count] = NULL;
+        grown[count] = nullptr;
         return CKPT_OK;
     }
     ckpt_release(strings, count, CKPT_STRING);
@@ -27,9 +27,9 @@ int words_terminate(char **strings, size_t count, char ***words)
 
 int words_unpack(const ckpt_buffer *buffer, char ***words)
 {
-    void *data = NULL;
+    void *data = nullptr;
     size_t count = 0, kept = 0;
-    *words = NULL;
+    *words = nullptr;
     if (buffer && buffer->size) {
         ckpt_buffer reader = ckpt__buffer_view(buffer->bytes, buffer->size);
         int rc = ckpt__unpack_new(&reader, &data, &count, CKPT_STRING);

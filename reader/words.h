@@ -1,10 +1,10 @@
-/* Lists of strings that end in NULL, such as command lines. The list owns its strings. */
+/* Lists of strings that end in nullptr, such as command lines. The list owns its strings. */
 #ifndef READER_WORDS_H
 #define READER_WORDS_H
 
 #include <ckpt.h>
 
-void words_free(char **words); /* takes NULL */
+void words_free(char **words); /* takes nullptr */
 
 /* Takes over an allocated array of `count` strings, and frees it on an error. */
 int words_terminate(char **strings, size_t count, char ***words);

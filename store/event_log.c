@@ -51,7 +51,7 @@ static bool append_lines(int file, const char *lines, size_t size, struct stat *
 int store_log_append(const char *store, const char *job, const char *lines, size_t size)
 {
     log_paths paths;
-    struct stat before = {0};
+    struct stat before = {};
     int rc = find_paths(store, job, &paths);
     if (rc < 0)
         return rc;
@@ -76,7 +76,7 @@ typedef struct {
 } log_reading;
 
 typedef struct {
-    FILE *stream; /* NULL if there is no file, or no head in it yet */
+    FILE *stream; /* nullptr if there is no file, or no head in it yet */
     const char *path;
     char head[STORE_LOG_HEAD];
 } log_file;
@@ -91,7 +91,7 @@ static int open_log(const char *path, log_file *file)
         return CKPT_OK;
     int rc = ferror(file->stream) ? cannot("read", path) : CKPT_OK;
     fclose(file->stream);
-    file->stream = NULL;
+    file->stream = nullptr;
     return rc;
 }
 
@@ -124,7 +124,7 @@ static int visit_lines(const log_reading *reading, const log_file *file)
 {
     if (!file->stream)
         return CKPT_OK;
-    char *line = NULL;
+    char *line = nullptr;
     size_t room = 0;
     ssize_t length;
     int rc = enter(reading, file);
@@ -142,7 +142,7 @@ static int visit_lines(const log_reading *reading, const log_file *file)
 static int read_logs(const char *store, const char *job, const log_reading *reading)
 {
     log_paths paths;
-    log_file newer = {0}, older = {0};
+    log_file newer = {}, older = {};
     int rc = find_paths(store, job, &paths);
     if (rc == CKPT_OK)
         rc = open_log(paths.newer, &newer);

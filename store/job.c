@@ -7,7 +7,7 @@
 
 static int open_store(const char *path, store_folder *store)
 {
-    int rc = store_folder_open(NULL, path, store);
+    int rc = store_folder_open(nullptr, path, store);
     if (rc == CKPT_ENOENT)
         return ckpt__fail(rc, "there is no store at %s; name one with --store or CKPT_STORE", path);
     return rc;
@@ -25,7 +25,7 @@ static int create_folder(const store_folder *store, const char *name)
 int store_job_open(const char *path, const char *name, bool create, store_job **job)
 {
     store_folder store, folder;
-    *job = NULL;
+    *job = nullptr;
     int rc = ckpt__check_job_name(name);
     if (rc < 0 || (rc = open_store(path, &store)) < 0)
         return rc;
@@ -83,7 +83,7 @@ static int compare_names(const void *a, const void *b)
 
 int store_list_jobs(const char *store, char ***names, size_t *count)
 {
-    job_list list = {0};
+    job_list list = {};
     int rc = open_store(store, &list.store);
     if (rc >= 0)
         rc = store_folder_list(&list.store, add_job, &list);
@@ -94,14 +94,14 @@ int store_list_jobs(const char *store, char ***names, size_t *count)
         qsort(list.names, list.count, sizeof *list.names, compare_names);
     else
         free(list.names);
-    *names = list.count ? list.names : NULL;
+    *names = list.count ? list.names : nullptr;
     *count = list.count;
     return rc;
 }
 
 int store_job_key(const store_job *job, uint8_t key[STORE_KEY_BYTES])
 {
-    ckpt_buffer content = {0};
+    ckpt_buffer content = {};
     int rc = store_sealed_read(&job->folder, STORE_KEY_NAME, &content);
     if (rc >= 0 && ckpt_unpack_exact(&content, key, STORE_KEY_BYTES, CKPT_BYTE) < 0)
         rc = store_damaged(&job->folder, STORE_KEY_NAME, "it holds no key");

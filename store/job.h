@@ -22,7 +22,7 @@ int store_list_jobs(const char *store, char ***names, size_t *count);
 enum { STORE_KEY_BYTES = 32 };
 int store_job_key(const store_job *job, uint8_t key[STORE_KEY_BYTES]);
 
-/* A snapshot's header. Strings are never NULL once read. */
+/* A snapshot's header. Strings are never nullptr once read. */
 typedef struct {
     uint64_t seq, run; /* store_commit sets these two, and the three below */
     uint64_t bytes, stored_bytes, nans;
@@ -61,7 +61,7 @@ bool store_parse_file_name(const char *name, store_file *file);
 typedef struct {
     store_info info; /* only `seq` where `status` is an error */
     int status;
-    char *problem; /* the error's text, or why it is marked damaged; else NULL */
+    char *problem; /* the error's text, or why it is marked damaged; else nullptr */
     unsigned marks;
     bool tainted;      /* it shared a file with a damaged snapshot, so nothing builds on it */
     store_file *files; /* in an owner's catalog: its own, then those that it needs, rising by id */
@@ -74,8 +74,8 @@ typedef struct {
     /* The current run is every snapshot from `run_start` on. A rewind starts a run whose `origin`
      * is the snapshot that it continues; otherwise that is 0. */
     uint64_t run, run_start, origin;
-    char *once;    /* the token that began this run; never NULL */
-    char *problem; /* damage to the job's own records that was worked around, or NULL */
+    char *once;    /* the token that began this run; never nullptr */
+    char *problem; /* damage to the job's own records that was worked around, or nullptr */
     uint64_t next_seq;
     bool emptied; /* it once had snapshots, and has lost them along with its record */
     uint64_t generation, recorded_next_seq; /* of the job's record on disk */
@@ -86,10 +86,10 @@ void store_catalog_clear(store_catalog *catalog);
 const store_snapshot *store_catalog_find(const store_catalog *catalog, uint64_t seq);
 
 /* Walks what a resume may use, sound or not: the current run, newest first, then its origin. Start
- * with NULL; NULL ends it. No I/O. */
+ * with nullptr; nullptr ends it. No I/O. */
 const store_snapshot *store_catalog_next(const store_catalog *catalog, const store_snapshot *after);
 
-/* The newest readable snapshot that this launch made, or NULL. */
+/* The newest readable snapshot that this launch made, or nullptr. */
 const store_info *store_catalog_last_of(const store_catalog *catalog, uint64_t session);
 
 /* Whether the current run's newest snapshot is a final one. */

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t beat;
     char *host;
     int64_t pid;
-    /* The owner's own words, kept after a release. Strings are never NULL once read. */
+    /* The owner's own words, kept after a release. Strings are never nullptr once read. */
     uint64_t session;
     bool broken; /* a parallel launch failed, as by losing a rank */
     char *launch, *description, *socket, *addresses;
@@ -30,10 +30,10 @@ typedef struct store_owner store_owner;
 int store_owner_take(const store_job *job, uint64_t after, const store_holder *words,
                      store_owner **owner);
 
-/* Advances the heartbeat, with new words unless NULL. May run beside the other calls. */
+/* Advances the heartbeat, with new words unless nullptr. May run beside the other calls. */
 int store_owner_beat(store_owner *owner, const store_holder *words);
 
-/* Gives the job up and frees the owner. Takes NULL. */
+/* Gives the job up and frees the owner. Takes nullptr. */
 void store_owner_release(store_owner *owner);
 
 uint64_t store_owner_epoch(const store_owner *owner);

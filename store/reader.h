@@ -72,7 +72,7 @@ typedef struct {
     const char *file, *problem; /* these and `region` are valid during the call */
     int status;
     int64_t rank;       /* -1: no one rank */
-    const char *region; /* NULL: all that the file describes */
+    const char *region; /* nullptr: all that the file describes */
 } store_damage;
 
 typedef void store_damage_fn(void *context, const store_damage *damage);

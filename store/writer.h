@@ -29,11 +29,11 @@ int store_writer_put(store_writer *writer, uint32_t rank, uint64_t offset, const
 int store_writer_carry(store_writer *writer, uint32_t rank);
 
 /* Checks that every chunk came, makes the part durable, and packs a description for store_commit
- * whose size does not grow with the chunks. `statistics`, which may be NULL, is kept as it is: a
+ * whose size does not grow with the chunks. `statistics`, which may be nullptr, is kept as it is: a
  * CKPT_NODE_STATS, then a CKPT_PROC_STATS for each rank. */
 int store_writer_finish(store_writer *writer, const ckpt_buffer *statistics, ckpt_buffer *part);
 
-/* Deletes the files of a part that was not finished. Takes NULL. */
+/* Deletes the files of a part that was not finished. Takes nullptr. */
 void store_writer_free(store_writer *writer);
 
 #endif

@@ -49,7 +49,7 @@ static const struct {
 /* Runs a side, and gives the `count` numbers that it prints. */
 static void run(int side, size_t bytes, int saves, double *numbers, int count)
 {
-    char *words[7] = {0}, *size = format("%zu", bytes), *times = format("%d", saves);
+    char *words[7] = {}, *size = format("%zu", bytes), *times = format("%d", saves);
     size_t n = 0;
     for (; n < 4 && sides[side].command[n]; n++)
         words[n] = (char *)sides[side].command[n];
@@ -62,12 +62,12 @@ static void run(int side, size_t bytes, int saves, double *numbers, int count)
     posix_spawn_file_actions_adddup2(&actions, fileno(printed), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(log), STDERR_FILENO);
     pid_t pid;
-    int status = posix_spawn(&pid, words[0], &actions, NULL, words, environ);
+    int status = posix_spawn(&pid, words[0], &actions, nullptr, words, environ);
     bool worked = status == 0 && waitpid(pid, &status, 0) == pid && status == 0;
     char line[2000] = "";
     worked = worked && fseek(printed, 0, SEEK_SET) == 0;
     for (int i = 0; worked && i < count; i++)
-        worked = fgets(line, sizeof line, printed) && (numbers[i] = strtod(line, NULL)) > 0;
+        worked = fgets(line, sizeof line, printed) && (numbers[i] = strtod(line, nullptr)) > 0;
     if (!worked && pread(fileno(log), line, sizeof line - 1, 0) >= 0)
         die("the side %s failed: %s", sides[side].name, line);
     posix_spawn_file_actions_destroy(&actions);
@@ -79,7 +79,7 @@ static void run(int side, size_t bytes, int saves, double *numbers, int count)
 
 static void measure(int side, const bench_options *options, double best[MEASURES])
 {
-    double saved[WARM_UPS + SAMPLES_MAX][2] = {0}, samples[MEASURES][SAMPLES_MAX];
+    double saved[WARM_UPS + SAMPLES_MAX][2] = {}, samples[MEASURES][SAMPLES_MAX];
     char *folder = make_folder(".");
     settle(folder);
     check_system(chdir(folder) == 0, folder);
@@ -102,7 +102,7 @@ int main(int argc, char **argv)
     static const char *const measures[] = {"blocked by a save", "until durable", "cold restore"};
     struct poptOption none[] = {POPT_TABLEEND};
     const bench_options options = read_options(argc, argv, none);
-    double best[SIDES][MEASURES] = {0};
+    double best[SIDES][MEASURES] = {};
     setenv("PYTHONPATH", BUILD_DIR "/python", 1);
     check_system(chdir(options.dir) == 0, options.dir);
     for (int round = 0; round < options.rounds; round++)

@@ -8,14 +8,14 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         die("bench-bindings runs this program");
-    const state filled = new_state(strtoull(argv[1], NULL, 10), 1);
-    const int64_t saves = strtoll(argv[2], NULL, 10);
+    const state filled = new_state(strtoull(argv[1], nullptr, 10), 1);
+    const int64_t saves = strtoll(argv[2], nullptr, 10);
     uint64_t *words = filled.data;
     const size_t count = filled.bytes / sizeof *words;
 
     ckpt_job *job;
     double start = now();
-    check(ckpt_open("bench", NULL, &job));
+    check(ckpt_open("bench", nullptr, &job));
     check(ckpt_fixed(job, "count", &count, 1, CKPT_SIZE));
     check(ckpt_protect(job, "words", words, count, CKPT_INT64));
     if (check(ckpt_resume(job)) == CKPT_RESTORED)

@@ -21,7 +21,7 @@ typedef struct {
 static cost await(pid_t child, double start, const char *what)
 {
     int status = 0;
-    struct rusage usage = {0};
+    struct rusage usage = {};
     check_system(child > 0 && wait4(child, &status, 0, &usage) == child, what);
     if (status != 0)
         die("this failed: %s", what);
@@ -56,7 +56,7 @@ static cost run_cold(const char *line, const char *word)
     pid_t child = fork();
     if (child == 0) {
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-        execl("/bin/sh", "sh", "-c", line, CKPT_COMMAND, word, NULL);
+        execl("/bin/sh", "sh", "-c", line, CKPT_COMMAND, word, nullptr);
         _exit(1);
     }
     return await(child, start, line);
@@ -64,7 +64,7 @@ static cost run_cold(const char *line, const char *word)
 
 static cost best_of(int rounds, const char *line, const char *word)
 {
-    cost best = {0};
+    cost best = {};
     char *file = format("out.%s", word);
     for (int round = 0; round < rounds; round++) {
         cost one = run_cold(line, word);
@@ -99,7 +99,7 @@ static pid_t start_server(void)
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-        execl(CKPT_COMMAND, "ckpt", "browse", NULL);
+        execl(CKPT_COMMAND, "ckpt", "browse", nullptr);
         _exit(1);
     }
     close(ends[1]);

@@ -57,7 +57,7 @@ size_t read_size(const char *text)
     static const char units[] = "KMG";
     char *end;
     double number = strtod(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : nullptr;
     if (!unit || !(number >= 1 && number <= 1e6))
         die("'%s' is not a size such as 512K, 64M or 1G", text);
     return (size_t)ldexp(number, 10 * (int)(unit - units + 1)) / sizeof(double) * sizeof(double);
@@ -110,9 +110,9 @@ bench_options read_options(int argc, char **argv, struct poptOption *own)
         {"rounds", 0, number, &o.rounds, 0, "the best round's median counts", "N"},
         {"saves", 0, number, &o.saves, 0, "timed saves or restores in a round", "N"},
         {"dir", 0, text, &o.dir, 0, "a folder on the disk to measure", "DIR"},
-        {NULL, 0, POPT_ARG_INCLUDE_TABLE, own, 0, NULL, NULL},
+        {nullptr, 0, POPT_ARG_INCLUDE_TABLE, own, 0, nullptr, nullptr},
         POPT_AUTOHELP POPT_TABLEEND};
-    poptContext context = poptGetContext(NULL, argc, (const char **)argv, table, 0);
+    poptContext context = poptGetContext(nullptr, argc, (const char **)argv, table, 0);
     int rc = poptGetNextOpt(context);
     if (rc != -1)
         die("%s: %s; see --help", poptBadOption(context, 0), poptStrerror(rc));
@@ -124,7 +124,7 @@ bench_options read_options(int argc, char **argv, struct poptOption *own)
     o.bytes = read_size(size);
     require_disk(o.dir);
     use_default_settings();
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     return o;
 }
 
@@ -180,23 +180,21 @@ char *make_folder(const char *parent)
 {
     char *name = format("%s/ckpt-bench-XXXXXX", parent);
     check_system(mkdtemp(name), name);
-    char *folder = realpath(name, NULL);
+    char *folder = realpath(name, nullptr);
     check_system(folder, name);
     free(name);
     return folder;
 }
 
 /* ckptd may still be pruning, so a file can vanish during either walk. */
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)info, (void)kind, (void)place;
     remove(path);
     return 0;
 }
 
-static int evict_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+static int evict_entry(const char *path, const struct stat *, int kind, struct FTW *)
 {
-    (void)info, (void)place;
     int fd = kind == FTW_F ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
         errno = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
@@ -234,7 +232,7 @@ pid_t start_command(const char *const *words)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    errno = posix_spawn(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    errno = posix_spawn(&child, words[0], &actions, nullptr, (char *const *)words, environ);
     check_system(errno == 0, words[0]);
     posix_spawn_file_actions_destroy(&actions);
     return child;

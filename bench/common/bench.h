@@ -9,10 +9,10 @@
 
 #define MIB (1024.0 * 1024.0)
 
-_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2), noreturn]] void die(const char *format, ...);
 int check(int rc); /* for ckpt's calls */
 void check_system(bool worked, const char *what);
-char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2))); /* from malloc */
+[[gnu::format(printf, 1, 2)]] char *format(const char *pattern, ...); /* from malloc */
 
 /* ---- Options ---- */
 
@@ -51,7 +51,7 @@ void evict(const char *folder);        /* drops its files from the page cache */
 
 /* ---- Commands ---- */
 
-pid_t start_command(const char *const *words); /* NULL-terminated; stdout is dropped */
+pid_t start_command(const char *const *words); /* nullptr-terminated; stdout is dropped */
 bool command_ended(pid_t, bool wait);          /* one that failed ends the benchmark */
 double time_command(const char *const *words);
 

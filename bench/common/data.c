@@ -61,14 +61,14 @@ static void move_wave(state *s)
     free(wave);
 }
 
-const workload all_random = {"random bytes", change_all, CKPT_BYTE, NULL};
-const workload few_runs = {"5% changed", change_aligned_runs, CKPT_BYTE, NULL};
-const workload few_unaligned_runs = {"5% unaligned", change_unaligned_runs, CKPT_BYTE, NULL};
-const workload smooth_field = {"smooth doubles", move_wave, CKPT_DOUBLE, NULL};
+const workload all_random = {"random bytes", change_all, CKPT_BYTE, nullptr};
+const workload few_runs = {"5% changed", change_aligned_runs, CKPT_BYTE, nullptr};
+const workload few_unaligned_runs = {"5% unaligned", change_unaligned_runs, CKPT_BYTE, nullptr};
+const workload smooth_field = {"smooth doubles", move_wave, CKPT_DOUBLE, nullptr};
 
 state new_state(size_t bytes, uint64_t seed)
 {
-    state s = {malloc(bytes), bytes, seed, NULL};
+    state s = {malloc(bytes), bytes, seed, nullptr};
     if (!s.data)
         die("cannot allocate a state of %.0f MiB", (double)bytes / MIB);
     change_all(&s);

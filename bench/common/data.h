@@ -17,7 +17,7 @@ uint64_t checksum(const state *);
 typedef struct {
     const char *name;
     void (*change)(state *);
-    const ckpt_type *type;                      /* of the elements; NULL with `protect` */
+    const ckpt_type *type;                      /* of the elements; nullptr with `protect` */
     void (*protect)(ckpt_job *, const state *); /* for a state that is not one built-in type */
 } workload;
 

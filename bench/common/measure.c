@@ -39,7 +39,7 @@ static double stored_share(const series *s)
 {
     check_system(setenv("BENCH_STORE", s->folder, 1) == 0, "setenv");
     FILE *listing = read_program("ckpt ls bench --json --store \"$BENCH_STORE\"");
-    json_t *list = json_loadf(listing, 0, NULL);
+    json_t *list = json_loadf(listing, 0, nullptr);
     json_t *bytes =
         json_object_get(json_array_get(list, json_array_size(list) - 1), "stored_bytes");
     if (pclose(listing) != 0 || !bytes)
@@ -116,7 +116,7 @@ static void save_repeatedly(const plan *p, size_t which, series *s, pace when, t
 /* A round is a new run in a new store. Returns how long its first save blocked. */
 static double run_round(const plan *p, size_t which, series *s, pace when, timings *t)
 {
-    double blocked[WARM_UP_SAVES + SAMPLES_MAX] = {0}, durable[WARM_UP_SAVES + SAMPLES_MAX] = {0};
+    double blocked[WARM_UP_SAVES + SAMPLES_MAX] = {}, durable[WARM_UP_SAVES + SAMPLES_MAX] = {};
     size_t skipped = when == AT_ONCE ? 0 : WARM_UP_SAVES;
     size_t count = when == AT_ONCE ? 1 : (size_t)p->options.saves;
     if (when == AT_ONCE)
@@ -131,7 +131,7 @@ static double run_round(const plan *p, size_t which, series *s, pace when, timin
 
 timings measure_saves(const plan *p, trial what)
 {
-    timings t = {0};
+    timings t = {};
     double first[SIDES_MAX][SAMPLES_MAX];
     state memory = trial_state(what);
     for (int round = 0; round < p->options.rounds; round++)
@@ -166,7 +166,7 @@ static double time_restores(const plan *p, const side *way, series *s)
 
 timings measure_restores(const plan *p, trial what)
 {
-    timings t = {0};
+    timings t = {};
     state memory = trial_state(what);
     what.work->change(&memory);
     for (int round = 0; round < p->options.rounds; round++)

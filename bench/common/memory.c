@@ -35,7 +35,7 @@ static double proportional_size(const char *process)
     char rollup[4096];
     read_proc(process, "smaps_rollup", rollup, sizeof rollup);
     const char *line = strstr(rollup, "\nPss:");
-    return line ? 1024 * strtod(line + strlen("\nPss:"), NULL) : 0;
+    return line ? 1024 * strtod(line + strlen("\nPss:"), nullptr) : 0;
 }
 
 static bool serves(const char *process, const char *store)
@@ -49,7 +49,7 @@ static double size_of_daemon(const char *store)
 {
     glob_t processes;
     double size = 0;
-    check_system(glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &processes) == 0, "/proc");
+    check_system(glob("/proc/[0-9]*", GLOB_NOSORT, nullptr, &processes) == 0, "/proc");
     for (size_t i = 0; i < processes.gl_pathc; i++)
         if (serves(processes.gl_pathv[i], store))
             size += proportional_size(processes.gl_pathv[i]);
@@ -67,7 +67,7 @@ static void *watch_memory(void *argument)
             w->peak = job + daemon;
         usleep(2000);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void save_twice_and_restore(series *s)
@@ -88,11 +88,11 @@ double measure_memory(const plan *p, size_t bytes)
     char *folder = make_folder(p->options.dir);
     watch w = {.store = folder};
     pthread_t watcher;
-    if (pthread_create(&watcher, NULL, watch_memory, &w) != 0)
+    if (pthread_create(&watcher, nullptr, watch_memory, &w) != 0)
         die("cannot start a thread");
     save_twice_and_restore(&(series){.folder = folder, .state = &memory});
     w.done = true;
-    pthread_join(watcher, NULL);
+    pthread_join(watcher, nullptr);
     remove_folder(folder);
     free(memory.data);
     if (!w.saw_daemon)

@@ -35,16 +35,14 @@ static void sync_path(const char *path)
     close(fd);
 }
 
-static int sync_entry(const char *path, const struct stat *info, int kind, struct FTW *place)
+static int sync_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)info, (void)kind, (void)place;
     sync_path(path);
     return 0;
 }
 
-static void log_problems(void *context, ckpt_log_level level, const char *line)
+static void log_problems(void *, ckpt_log_level level, const char *line)
 {
-    (void)context;
     if (level != CKPT_LOG_INFO)
         fprintf(stderr, "%s\n", line);
 }
@@ -124,7 +122,7 @@ void series_tidy(const side *way, const series *s)
 void series_close(series *s)
 {
     check(ckpt_close(s->job));
-    s->job = NULL;
+    s->job = nullptr;
 }
 
 double series_restore(const side *way, series *s)

@@ -8,7 +8,7 @@
 typedef struct {
     const char *folder;
     state *state;
-    const workload *work; /* NULL: bytes */
+    const workload *work; /* nullptr: bytes */
     size_t regions;       /* 0: one. They are adjacent, so a baseline still writes one array */
     int rank;
     int64_t step; /* of the latest save */

@@ -22,7 +22,7 @@ static void transfer(const char *path, const state *s, adios2_mode mode)
          !adios2_begin_step(engine, writing ? adios2_step_mode_append : adios2_step_mode_read, -1,
                             &status));
     if (writing) {
-        must(adios2_define_variable(io, "state", adios2_type_uint8_t, 1, &s->bytes, &(size_t){0},
+        must(adios2_define_variable(io, "state", adios2_type_uint8_t, 1, &s->bytes, &(size_t){},
                                     &s->bytes, adios2_constant_dims_true));
         must(!adios2_put_by_name(engine, "state", s->data, adios2_mode_deferred));
     } else {

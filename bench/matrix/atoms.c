@@ -25,7 +25,7 @@ static void protect_arrays(ckpt_job *job, const state *s)
 
 trial record_atoms(size_t bytes)
 {
-    static const workload atoms = {"LAMMPS atoms", next_frame, NULL, protect_arrays};
+    static const workload atoms = {"LAMMPS atoms", next_frame, nullptr, protect_arrays};
     size_t cells = (size_t)ceil(cbrt((double)bytes / ATOM_BYTES / ATOMS_IN_CELL));
     size_t frame = cells * cells * cells * ATOMS_IN_CELL * ATOM_BYTES;
     char *frames = malloc(FRAMES * frame), *line = format("bench-matrix-melt %zu", cells);

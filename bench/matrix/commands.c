@@ -28,7 +28,7 @@ static double time_words(void *words)
 
 static double time_version(const matrix *m)
 {
-    return best_median(m, time_words, (const char *[]){BIN_DIR "/ckptd", "--version", NULL});
+    return best_median(m, time_words, (const char *[]){BIN_DIR "/ckptd", "--version", nullptr});
 }
 
 static double time_start(void *parent)
@@ -63,7 +63,7 @@ static double time_request(void *context)
     settle(s->folder);
     double start = now();
     pid_t request = start_command(
-        (const char *[]){BIN_DIR "/ckpt-request", "--store", s->folder, "bench", NULL});
+        (const char *[]){BIN_DIR "/ckpt-request", "--store", s->folder, "bench", nullptr});
     while (!command_ended(request, false)) {
         check(ckpt_step(s->job, ++s->step));
         usleep(100);
@@ -106,8 +106,8 @@ static void compare_restart(const matrix *m, const series *saved)
     setenv("BENCH_CHECKSUM", sum, 1);
     setenv("CKPT_ARGS", "any", 1);
     double ours = time_quietly(m, (const char *[]){restart, "--store", saved->folder, "bench", "--",
-                                                   job, "ckpt", saved->folder, size, NULL});
-    double theirs = time_quietly(m, (const char *[]){job, "plain", folder, size, NULL});
+                                                   job, "ckpt", saved->folder, size, nullptr});
+    double theirs = time_quietly(m, (const char *[]){job, "plain", folder, size, nullptr});
     unsetenv("CKPT_ARGS");
     print_times("  ckpt-restart of a job that only restores", ours, "cached file", theirs,
                 NO_TARGET, 0);
@@ -122,7 +122,7 @@ void rows_commands(const matrix *m)
     state memory = trial_state(what);
     char *folder = make_folder(m->plan.options.dir);
     series s = {.folder = folder, .state = &memory};
-    const char *ckpt = BIN_DIR "/ckpt", *ls[] = {ckpt, "ls", "--store", folder, "bench", NULL};
+    const char *ckpt = BIN_DIR "/ckpt", *ls[] = {ckpt, "ls", "--store", folder, "bench", nullptr};
     compare_request(m, what, &s);
     compare_restart(m, &s);
     print_times("  ckpt ls", best_median(m, time_words, ls), "--version", time_version(m),

@@ -34,7 +34,7 @@ static void *work(void *argument)
     } while (start < w->end && count < room);
     w->useful = median(pieces, count) * (double)count;
     free(pieces);
-    return NULL;
+    return nullptr;
 }
 
 /* Returns the useful seconds of the average thread. */
@@ -45,11 +45,11 @@ static double work_until(double end, size_t threads)
     check_system(workers, "calloc");
     for (size_t i = 0; i < threads; i++) {
         workers[i].end = end;
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
+        if (pthread_create(&workers[i].thread, nullptr, work, &workers[i]) != 0)
             die("cannot start a thread");
     }
     for (size_t i = 0; i < threads; i++) {
-        pthread_join(workers[i].thread, NULL);
+        pthread_join(workers[i].thread, nullptr);
         useful += workers[i].useful;
     }
     free(workers);
@@ -91,7 +91,7 @@ void rows_compute(const matrix *m)
 {
     trial what = {.work = &all_random, .bytes = m->plan.options.bytes};
     state memory = trial_state(what);
-    double one[SIDES_MAX] = {0}, all[SIDES_MAX] = {0};
+    double one[SIDES_MAX] = {}, all[SIDES_MAX] = {};
     for (size_t which = 0; which < m->plan.side_count; which++)
         run_side(m, which, &memory, &one[which], &all[which]);
     char *detail = format(" every %g s: time lost", m->period), *name = describe(what, detail);

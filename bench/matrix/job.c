@@ -15,7 +15,7 @@ int main(int argc, char **argv)
     series s = {.folder = argv[2], .state = &memory, .step = 1};
     series_open(strcmp(argv[1], "ckpt") == 0 ? &ckpt_side : &fwrite_side, &s);
     series_close(&s);
-    if (checksum(&memory) != strtoull(expected, NULL, 10))
+    if (checksum(&memory) != strtoull(expected, nullptr, 10))
         die("%s restored something else than it saved", argv[1]);
     free(memory.data);
     return 0;

@@ -77,8 +77,8 @@ static void clear(state *s)
     memset(s->data, 0, s->bytes);
 }
 
-const workload noisy_floats = {"noisy floats", draw_floats, CKPT_FLOAT, NULL};
-const workload rising_integers = {"rising integers", draw_integers, CKPT_INT64, NULL};
-const workload padded_structs = {"padded structs", draw_particles, NULL, protect_particles};
-const workload log_text = {"text", draw_text, CKPT_CHAR, NULL};
-const workload all_zeros = {"zeros", clear, CKPT_DOUBLE, NULL};
+const workload noisy_floats = {"noisy floats", draw_floats, CKPT_FLOAT, nullptr};
+const workload rising_integers = {"rising integers", draw_integers, CKPT_INT64, nullptr};
+const workload padded_structs = {"padded structs", draw_particles, nullptr, protect_particles};
+const workload log_text = {"text", draw_text, CKPT_CHAR, nullptr};
+const workload all_zeros = {"zeros", clear, CKPT_DOUBLE, nullptr};

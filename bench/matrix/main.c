@@ -34,7 +34,7 @@ static matrix read_matrix(int argc, char **argv, const char **rows)
         {"tmpfs", 0, text, &m.tmpfs, 0, "a folder for 'tmpfs'", "DIR"},
         {"period", 0, POPT_ARG_DOUBLE | POPT_ARGFLAG_SHOW_DEFAULT, &m.period, 0,
          "between the saves of 'compute'", "SECONDS"},
-        {"verbose", 'v', POPT_ARG_NONE, &verbose, 0, "print every sample", NULL},
+        {"verbose", 'v', POPT_ARG_NONE, &verbose, 0, "print every sample", nullptr},
         POPT_TABLEEND};
     bench_options options = read_options(argc, argv, own);
     if (!(m.period >= 0.1 && m.period <= 600))

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
         die("usage: bench-matrix-melt CELLS");
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
     setenv("OMPI_MCA_btl", "self", 1);
-    void *lammps = lammps_open_no_mpi(sizeof options / sizeof *options, options, NULL);
+    void *lammps = lammps_open_no_mpi(sizeof options / sizeof *options, options, nullptr);
     if (!lammps)
         die("cannot start LAMMPS");
     char *setup = format("units lj\nlattice fcc 0.8442\nregion all block 0 %s 0 %s 0 %s\n"

@@ -17,7 +17,7 @@ static void run_ranks(const matrix *m, const char *ranks)
     if (child == 0) {
         execl(MPIRUN, MPIRUN, "-n", ranks, BIN_DIR "/bench-parallel-openmpi", "--dir", o->dir,
               format("--size=%zuK", part_of_size(m, 4) >> 10), format("--rounds=%d", o->rounds),
-              format("--saves=%d", o->saves), NULL);
+              format("--saves=%d", o->saves), nullptr);
         check_system(false, MPIRUN);
     }
     command_ended(child, true);

@@ -34,7 +34,7 @@ static int64_t enqueue(int fd, int64_t bytes)
 static long return_at(int64_t end, long result)
 {
     struct timespec time = {end / BILLION, end % BILLION};
-    while (end && clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL) == EINTR)
+    while (end && clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, nullptr) == EINTR)
         continue;
     return result;
 }

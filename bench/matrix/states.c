@@ -89,7 +89,7 @@ void rows_data(const matrix *m)
 {
     const workload *const kinds[] = {&smooth_field,   &noisy_floats, &rising_integers,
                                      &padded_structs, &log_text,     &all_zeros,
-                                     &few_runs,       NULL};
+                                     &few_runs,       nullptr};
     for (size_t i = 0; kinds[i]; i++)
         compare_data(m, (trial){.work = kinds[i], .bytes = part_of_size(m, 8)});
 }

@@ -83,7 +83,7 @@ static void race(const char *name, const char *where, side *const *sides, size_t
                  double per)
 {
     for (int pack = 1; pack >= 0; pack--) {
-        double best[3] = {0};
+        double best[3] = {};
         t->pack = pack;
         for (int round = 0; round < ROUNDS; round++)
             for (size_t i = 0; i < n; i++)
@@ -126,7 +126,7 @@ static void time_shape(shape s, const char *where, char *memory, size_t bytes)
         ((size_t *)(void *)memory)[i] = i * 0x9e3779b97f4a7c15;
     s.describe(&s, bytes);
     MPI_Type_commit(&s.mpi);
-    trial t = {&s, memory, NULL, (int)ckpt_type_size(s.type) * s.count, ckpt_buffer_new(), true};
+    trial t = {&s, memory, nullptr, (int)ckpt_type_size(s.type) * s.count, ckpt_buffer_new(), true};
     with_ckpt(&t);
     size_t total;
     t.packed = (char *)ckpt_buffer_bytes(t.buffer, &total);
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
         time_shape(shapes[i], "in cache", memory, IN_CACHE);
     for (size_t i = 0; i < shape_count; i++)
         time_shape(shapes[i], "100 MB", memory, IN_MEMORY);
-    trial ints = {NULL, memory, memory + IN_CACHE, IN_CACHE, ckpt_buffer_new(), true};
+    trial ints = {nullptr, memory, memory + IN_CACHE, IN_CACHE, ckpt_buffer_new(), true};
     race("one int", "", (side *const[]){ints_with_ckpt, ints_with_mpi}, 2, &ints, INTS);
     ckpt_buffer_free(ints.buffer);
     free(memory);

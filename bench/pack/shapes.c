@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 
 /* A hand loop is compiled once for each direction, with its sizes as constants. */
 #define BY_HAND(name, loop, ...)                                            \
@@ -39,10 +39,7 @@ typedef struct {
     float charge;
 } particle;
 
-#define FIELD(owner, name, count, type)           \
-    {                                             \
-#name, offsetof(owner, name), count, type \
-    }
+#define FIELD(owner, name, count, type) {#name, offsetof(owner, name), count, type}
 
 static const ckpt_field record_fields[] = {
     FIELD(record, tag, 1, CKPT_INT8),
@@ -228,10 +225,7 @@ INLINE void indexed_loop(const shape *s, char *memory, char *packed, bool pack, 
 BY_HAND(move_equal, indexed_loop, 3)
 BY_HAND(move_unequal, indexed_loop, UNEQUAL)
 
-#define SHAPE(name, id)                            \
-    {                                              \
-        name, describe_##id, move_##id, .count = 1 \
-    }
+#define SHAPE(name, id) {name, describe_##id, move_##id, .count = 1}
 
 const shape shapes[] = {
     SHAPE("struct, 13 of 24 bytes", records),

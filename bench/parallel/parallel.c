@@ -95,7 +95,7 @@ static void time_round_of_saves(bench *b, const side *way, double *least_blocked
 
 static void compare_saves(bench *b)
 {
-    timings t = {0};
+    timings t = {};
     for (int round = 0; round < b->options.rounds; round++) {
         time_round_of_saves(b, &ckpt_side, &t.blocked[0], &t.durable[0]);
         time_round_of_saves(b, &fwrite_side, &t.blocked[1], &t.durable[1]);
@@ -154,8 +154,8 @@ int main(int argc, char **argv)
 {
     int step = 0, heading = 0;
     struct poptOption own[] = {
-        {"step", 0, POPT_ARG_NONE, &step, 0, "time ckpt_step, not saves", NULL},
-        {"heading", 0, POPT_ARG_NONE, &heading, 0, "print the table's heading", NULL},
+        {"step", 0, POPT_ARG_NONE, &step, 0, "time ckpt_step, not saves", nullptr},
+        {"heading", 0, POPT_ARG_NONE, &heading, 0, "print the table's heading", nullptr},
         POPT_TABLEEND};
     MPI_Init(&argc, &argv);
     bench b = {.options = read_options(argc, argv, own)};

@@ -19,7 +19,7 @@ static void write_hdf5(const char *path, const series *s)
 {
     hsize_t count = s->state->bytes / H5Tget_size(type_of(s));
     hid_t file = checked(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
-    hid_t space = checked(H5Screate_simple(1, &count, NULL));
+    hid_t space = checked(H5Screate_simple(1, &count, nullptr));
     hid_t set = checked(
         H5Dcreate2(file, "state", type_of(s), space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     checked(H5Dwrite(set, type_of(s), H5S_ALL, H5S_ALL, H5P_DEFAULT, s->state->data));

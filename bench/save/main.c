@@ -40,7 +40,7 @@ int main(int argc, char **argv)
         {"rows", 0, text, &names, 0, "what to measure", "LIST"},
         {"baseline", 0, text, &baseline, 0, "fwrite, hdf5, both or none", "NAME"},
         {"large", 0, text, &large, 0, "size of the state in the row 'large'", "SIZE"},
-        {"verbose", 'v', POPT_ARG_NONE, &verbose, 0, "print every sample", NULL},
+        {"verbose", 'v', POPT_ARG_NONE, &verbose, 0, "print every sample", nullptr},
         POPT_TABLEEND};
     plan p = {.options = read_options(argc, argv, own)};
     p.large_bytes = read_size(large);

@@ -31,7 +31,7 @@ static void request(ckpt__link *link, bool stop)
 /* This process has the first host's name, so its daemon is the owner. */
 static ckpt__link *attach(const cluster *c)
 {
-    ckpt__link *link = NULL;
+    ckpt__link *link = nullptr;
     check(ckpt__link_open(c->store, &link));
     int rc;
     while ((rc = ckpt__link_call(link, CKPT__MESSAGE(ATTACH, .attach = {JOB}))) == CKPT_ENOENT)
@@ -53,7 +53,7 @@ static int find_owner(const cluster *c)
 static double processor_seconds(int pid)
 {
     clockid_t clock = 0;
-    struct timespec time = {0};
+    struct timespec time = {};
     check_system(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &time) == 0,
                  "reading ckptd's clock");
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
@@ -126,11 +126,11 @@ int main(int argc, char **argv)
     check_system(sethostname("host0", strlen("host0")) == 0, "sethostname");
     printf("%7s %6s %8s %13s %13s %13s %7s\n", "ranks", "hosts", "chunks", "round", "owner's CPU",
            "owner's peak", "files");
-    const cluster clusters[] = {{NULL, 10, 100, 4096},
-                                {NULL, 30, 100, 4096},
-                                {NULL, 100, 100, 4096},
-                                {NULL, 100, 1, 4096},
-                                {NULL, 100, 1, 2 << 20}};
+    const cluster clusters[] = {{nullptr, 10, 100, 4096},
+                                {nullptr, 30, 100, 4096},
+                                {nullptr, 100, 100, 4096},
+                                {nullptr, 100, 1, 4096},
+                                {nullptr, 100, 1, 2 << 20}};
     for (size_t i = 0; i < sizeof clusters / sizeof *clusters; i++)
         measure(&options, clusters[i]);
     return 0;

@@ -1,5 +1,4 @@
 /* Looks into the compiler's array descriptors, for ckpt_memory.f90. */
-#include <stdbool.h>
 
 #include CKPT_DESCRIPTOR_HEADER
 

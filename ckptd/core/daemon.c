@@ -31,7 +31,7 @@ alarm_clock *alarm_new(ckptd *daemon, void (*ring)(void *context), void *context
 {
     alarm_clock *alarm = malloc(sizeof *alarm);
     if (!alarm)
-        return NULL;
+        return nullptr;
     *alarm = (alarm_clock){.ring = ring, .context = context};
     uv_timer_init(daemon->loop, &alarm->timer);
     return alarm;
@@ -66,12 +66,11 @@ static void run_task(uv_work_t *work)
 {
     task *t = (task *)work;
     t->rc = t->run(t->context);
-    t->error = t->rc < 0 ? strdup(ckpt_error()) : NULL;
+    t->error = t->rc < 0 ? strdup(ckpt_error()) : nullptr;
 }
 
-static void end_task(uv_work_t *work, int status)
+static void end_task(uv_work_t *work, int)
 {
-    (void)status;
     task *t = (task *)work;
     if (t->rc < 0)
         ckpt__set_error(0, "%s", t->error ? t->error : ckpt_strerror(t->rc));

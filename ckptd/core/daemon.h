@@ -28,7 +28,7 @@ double ckptd_now(ckptd *daemon);
 /* How long a silent host or owner is waited for, given CKPT_TIMEOUT. */
 double ckptd_patience(double timeout);
 
-/* A timer that its user may free at any moment. Freeing takes NULL. */
+/* A timer that its user may free at any moment. Freeing takes nullptr. */
 typedef struct alarm alarm_clock;
 alarm_clock *alarm_new(ckptd *daemon, void (*ring)(void *context), void *context);
 void alarm_free(alarm_clock *alarm);

@@ -45,7 +45,7 @@ static chore *next_chore(host *h)
     while (g && STAILQ_EMPTY(&g->chores))
         g = TAILQ_NEXT(g, link);
     if (!g)
-        return NULL;
+        return nullptr;
     TAILQ_REMOVE(&h->groups, g, link);
     TAILQ_INSERT_TAIL(&h->groups, g, link);
     chore *c = STAILQ_FIRST(&g->chores);

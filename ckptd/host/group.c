@@ -31,8 +31,8 @@ static void end(group *g)
 {
     dial_cancel(g->dial);
     channel_close(g->owner);
-    g->dial = NULL;
-    g->owner = NULL;
+    g->dial = nullptr;
+    g->owner = nullptr;
     g->over = g->closed = true;
     parts_abandon(g);
     drop_ranks(g);
@@ -68,9 +68,8 @@ static void tell_rank_0(group *g, ckpt__message *message)
     tell_rank(g, 0, message);
 }
 
-static void on_close_gate(group *g, ckpt__message *message)
+static void on_close_gate(group *g, ckpt__message *)
 {
-    (void)message;
     uint64_t highest = 0;
     rank *r;
     TAILQ_FOREACH(r, &g->ranks, link) {
@@ -117,12 +116,11 @@ static void on_owner_message(void *context, ckpt__message *message)
 }
 
 /* An owner that closes without a word was another launch's, or not ready: the search goes on. */
-static void on_owner_closed(void *context, const char *why)
+static void on_owner_closed(void *context, const char *)
 {
-    (void)why;
     group *g = context;
     channel_close(g->owner);
-    g->owner = NULL;
+    g->owner = nullptr;
     if (g->joined)
         end(g);
     group_advance(g);
@@ -131,7 +129,7 @@ static void on_owner_closed(void *context, const char *why)
 static void pass_on_join(const group *g, const rank *r)
 {
     ckpt__message message = r->join;
-    message.join.command = message.join.launcher = message.join.variables = NULL;
+    message.join.command = message.join.launcher = message.join.variables = nullptr;
     channel_send(g->owner, &message);
 }
 
@@ -225,7 +223,7 @@ static group *create(host *h, const ckpt__join *join)
     group *g = calloc(1, sizeof *g);
     if (!g || !(g->alarm = alarm_new(h->daemon, on_tick, g))) {
         free(g);
-        return NULL;
+        return nullptr;
     }
     g->host = h;
     g->daemon = h->daemon;
@@ -268,8 +266,8 @@ int group_admit(host *h, rank *r)
     if (r->number == 0) {
         dial_cancel(g->dial);
         channel_close(g->owner);
-        g->dial = NULL;
-        g->owner = NULL;
+        g->dial = nullptr;
+        g->owner = nullptr;
         g->join = &r->join.join;
         g->started = g->seek_at = ckptd_now(g->daemon);
     }

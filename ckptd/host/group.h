@@ -27,7 +27,7 @@ typedef STAILQ_HEAD(chore_queue, chore) chore_queue;
 typedef struct rank {
     TAILQ_ENTRY(rank) link;
     group *group;
-    channel *channel; /* NULL once closed */
+    channel *channel; /* nullptr once closed */
     ckpt__message join;
     uint32_t number;
     int pid;

@@ -29,7 +29,7 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
                             uint64_t otherwise)
 {
     char path[PATH_MAX], line[256];
-    FILE *file = NULL;
+    FILE *file = nullptr;
     if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX ||
         !(file = fopen(path, "re")))
         return otherwise;
@@ -37,7 +37,7 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
     while (fgets(line, sizeof line, file)) {
         if (strncmp(line, key, strlen(key)) != 0)
             continue;
-        char *start = line + strlen(key), *end = NULL;
+        char *start = line + strlen(key), *end = nullptr;
         uint64_t found = strtoull(start, &end, 10);
         number = end > start ? found : otherwise;
         break;

@@ -68,7 +68,7 @@ static void stop_storing(part *p)
         for (chore *s; (s = STAILQ_FIRST(&c->slabs)); hand_back((slab *)s))
             STAILQ_REMOVE_HEAD(&c->slabs, link);
         if (c->rank->filling == c)
-            c->rank->filling = NULL;
+            c->rank->filling = nullptr;
     }
 }
 
@@ -152,7 +152,7 @@ static part *create(group *g, ckpt__key key, int64_t step)
 {
     part *p = calloc(1, sizeof *p);
     if (!p)
-        return NULL;
+        return nullptr;
     p->group = g;
     p->key = key;
     p->step = step;
@@ -166,7 +166,7 @@ static part *create(group *g, ckpt__key key, int64_t step)
     return p;
 }
 
-/* `until` NULL: for good. */
+/* `until` nullptr: for good. */
 static void pass_by(const rank *r, const ckpt__key *until)
 {
     part *p;
@@ -180,13 +180,13 @@ void parts_rank_gone(rank *r)
 {
     if (r->filling)
         fail_without(r->filling->part, r);
-    pass_by(r, NULL);
+    pass_by(r, nullptr);
 }
 
 static void enter(part *p, capture *c, rank *r, const ckpt__capture *said)
 {
     *c = (capture){.adding = {.run = add_rank, .done = on_rank_added}, .part = p, .rank = r};
-    c->layout = r->layout ? ckpt__layout_retain(r->layout) : NULL;
+    c->layout = r->layout ? ckpt__layout_retain(r->layout) : nullptr;
     STAILQ_INIT(&c->slabs);
     STAILQ_INSERT_TAIL(&p->captures, c, link);
     check_step(p, said->step);
@@ -194,7 +194,7 @@ static void enter(part *p, capture *c, rank *r, const ckpt__capture *said)
         p->label = strndup(said->label, CKPT__LABEL_MAX);
         p->pinned = said->flags & CKPT__PINNED;
     }
-    r->filling = p->pointless ? NULL : c;
+    r->filling = p->pointless ? nullptr : c;
     if (r->filling && c->layout && p->writer)
         start(p, &c->adding);
 }
@@ -212,7 +212,7 @@ int parts_on_capture(rank *r, const ckpt__message *message)
     part *p = find(g, said->key);
     if (!p && (p = create(g, said->key, said->step)))
         channel_send(g->owner, message);
-    capture *c = p ? malloc(sizeof *c) : NULL;
+    capture *c = p ? malloc(sizeof *c) : nullptr;
     if (!c)
         return ckpt__no_memory();
     pass_by(r, &said->key);
@@ -232,7 +232,7 @@ int parts_on_slab(rank *r, const ckpt__message *message)
         channel_send(r->channel, CKPT__MESSAGE(SLAB_FREE, .slab = {.index = said->index}));
         return CKPT_OK;
     }
-    uint8_t *bytes = NULL;
+    uint8_t *bytes = nullptr;
     slab *s = malloc(sizeof *s);
     int rc = s ? rank_lend_slab(r, said->index, &bytes) : ckpt__no_memory();
     if (rc != CKPT_OK) {
@@ -254,7 +254,7 @@ int parts_on_captured(rank *r, const ckpt__message *message)
     if (!r->capturing || (c && !c->layout && said->code >= 0))
         return ckpt__fail(CKPT_EINVAL, "it ended a capture that it had not described");
     r->capturing = false;
-    r->filling = NULL;
+    r->filling = nullptr;
     if (!c)
         return CKPT_OK;
     c->part->whole++;
@@ -316,7 +316,7 @@ void parts_abandon(group *g)
 static int finish_writer(void *context)
 {
     part *p = context;
-    ckpt_buffer statistics = {0};
+    ckpt_buffer statistics = {};
     ckpt_node_stats node;
     ckpt_proc_stats process;
     int rc = ckpt_sample_node(&node);
@@ -327,7 +327,7 @@ static int finish_writer(void *context)
         if (rc == CKPT_OK &&
             ckpt_sample_process(c->rank->pid, c->rank->number, &process) == CKPT_OK)
             rc = ckpt_pack(&statistics, &process, 1, CKPT_PROC_STATS);
-    rc = store_writer_finish(p->writer, rc == CKPT_OK ? &statistics : NULL, &p->description);
+    rc = store_writer_finish(p->writer, rc == CKPT_OK ? &statistics : nullptr, &p->description);
     ckpt__buffer_destroy(&statistics);
     return rc;
 }
@@ -346,11 +346,10 @@ static int free_writer(void *context)
     return CKPT_OK;
 }
 
-static void on_writer_freed(void *context, int rc)
+static void on_writer_freed(void *context, int)
 {
-    (void)rc;
     part *p = context;
-    p->writer = NULL;
+    p->writer = nullptr;
     group_advance(p->group);
 }
 

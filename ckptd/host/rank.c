@@ -26,9 +26,8 @@ static int unmap(void *context)
     return CKPT_OK;
 }
 
-static void on_unmapped(void *context, int rc)
+static void on_unmapped(void *context, int)
 {
-    (void)rc;
     group_advance(((rank *)context)->group);
 }
 
@@ -36,7 +35,7 @@ bool rank_wind_down(rank *r)
 {
     if (r->gone && r->slabs_out == 0 && r->channel) {
         channel_close(r->channel);
-        r->channel = NULL;
+        r->channel = nullptr;
         task_start(r->group->daemon, &r->unmapping, unmap, on_unmapped, r);
     }
     return !r->channel && !r->unmapping.running;
@@ -70,7 +69,7 @@ static int on_need(rank *r, const ckpt__message *message)
 static int on_layout(rank *r, const ckpt__message *message)
 {
     ckpt__layout_release(r->layout);
-    r->layout = NULL;
+    r->layout = nullptr;
     return ckpt__layout_unpack(message->answer.data, &r->layout);
 }
 
@@ -88,9 +87,8 @@ static int on_request(rank *r, const ckpt__message *message)
     return CKPT_OK;
 }
 
-static int on_leave(rank *r, const ckpt__message *message)
+static int on_leave(rank *r, const ckpt__message *)
 {
-    (void)message;
     channel_send(r->group->owner, CKPT__MESSAGE(LEAVE, .leave = {r->number, false}));
     if (r->group->concluded)
         channel_send(r->channel, CKPT__MESSAGE(LEFT, .leave = {r->number, false}));
@@ -132,9 +130,8 @@ static void on_message(void *context, ckpt__message *message)
     group_advance(r->group);
 }
 
-static void on_closed(void *context, const char *why)
+static void on_closed(void *context, const char *)
 {
-    (void)why;
     rank *r = context;
     rank_drop(r);
     group_advance(r->group);
@@ -179,7 +176,7 @@ host *host_new(ckptd *daemon)
     host *h = calloc(1, sizeof *h);
     if (!h || !(h->budgeting = alarm_new(daemon, budget_divide, h))) {
         free(h);
-        return NULL;
+        return nullptr;
     }
     h->daemon = daemon;
     TAILQ_INIT(&h->groups);

@@ -39,7 +39,7 @@ void reading_rest(group *g)
         return;
     }
     let_go(g->reading);
-    g->reading = NULL;
+    g->reading = nullptr;
 }
 
 static reading *share(group *g, uint64_t seq)
@@ -47,7 +47,7 @@ static reading *share(group *g, uint64_t seq)
     if (!g->reading || g->reading->seq != seq) {
         let_go(g->reading);
         if (!(g->reading = malloc(sizeof *g->reading)))
-            return NULL;
+            return nullptr;
         *g->reading = (reading){.seq = seq, .users = 1};
         uv_mutex_init(&g->reading->opening);
     }
@@ -58,7 +58,7 @@ static reading *share(group *g, uint64_t seq)
 
 static int pack_layout(store_reader *reader, uint32_t number, ckpt_buffer *answer)
 {
-    ckpt__layout *layout = NULL;
+    ckpt__layout *layout = nullptr;
     int rc = store_reader_layout(reader, number, &layout);
     if (rc == CKPT_OK)
         rc = ckpt__layout_pack(layout, answer);
@@ -68,7 +68,7 @@ static int pack_layout(store_reader *reader, uint32_t number, ckpt_buffer *answe
 
 static int pack_holders(store_reader *reader, const char *name, ckpt_buffer *answer)
 {
-    ckpt__holders holders = {0};
+    ckpt__holders holders = {};
     int rc = store_reader_holders(reader, name, &holders);
     if (rc == CKPT_OK)
         rc = ckpt__holders_pack(&holders, answer);
@@ -107,7 +107,7 @@ static void question_free(question *q)
 static void on_answer_found(chore *c, int rc)
 {
     question *q = (question *)c;
-    const char *text = rc < 0 ? ckpt_error() : NULL;
+    const char *text = rc < 0 ? ckpt_error() : nullptr;
     if (q->slab)
         channel_send(q->rank->channel,
                      CKPT__MESSAGE(READ_DONE, .slab = {q->message.read.slab, 0, rc, text}));
@@ -128,7 +128,7 @@ int reading_on_question(rank *r, const ckpt__message *message)
     *q = (question){.chore = {.run = find_answer, .done = on_answer_found},
                     .rank = r,
                     .reading = share(r->group, bytes ? message->read.seq : message->ask.seq)};
-    uint8_t *slab = NULL;
+    uint8_t *slab = nullptr;
     int rc = q->reading ? ckpt__message_copy(message, &q->message) : ckpt__no_memory();
     if (rc == CKPT_OK)
         rc = rank_lend_slab(r, bytes ? message->read.slab : 0, &slab);
@@ -136,7 +136,7 @@ int reading_on_question(rank *r, const ckpt__message *message)
         question_free(q);
         return rc;
     }
-    q->slab = bytes ? slab : NULL;
+    q->slab = bytes ? slab : nullptr;
     crew_add(r->group, &q->chore);
     return CKPT_OK;
 }

@@ -35,7 +35,7 @@ static int time_out(const group *g, double limit)
 
 static bool ended_in_order(const group *g)
 {
-    store_holder last = {0};
+    store_holder last = {};
     bool in_order = store_holder_read(g->job, &last) == CKPT_OK && !last.held && !last.abandoned &&
                     !last.broken && last.session == g->conclusion.session &&
                     strcmp(last.launch, g->join->launch) == 0;
@@ -46,7 +46,7 @@ static bool ended_in_order(const group *g)
 static int read_conclusion(void *context)
 {
     group *g = context;
-    store_catalog catalog = {0};
+    store_catalog catalog = {};
     bool ended = ended_in_order(g);
     bool concluded = store_catalog_read(g->job, &catalog) == CKPT_OK &&
                      (owner_recall(&catalog, g->conclusion.session, &g->conclusion) || ended);
@@ -71,7 +71,7 @@ static void on_conclusion_read(void *context, int concluded)
 static void on_dialled(void *context, channel *to_owner, int rc)
 {
     group *g = context;
-    g->dial = NULL;
+    g->dial = nullptr;
     double limit = g->join->session ? ckptd_patience(g->join->timeout) : g->join->timeout;
     if (waited(g) > limit) {
         channel_close(to_owner);
@@ -94,7 +94,7 @@ static int start_owner(group *g)
     owner *earlier = owner_find(g->daemon, g->join->job);
     if (earlier)
         return owner_worth_waiting_for(earlier, waited(g), g->join->timeout);
-    channel *to_owner = NULL;
+    channel *to_owner = nullptr;
     int rc = owner_start(g->daemon, g->join, &to_owner);
     if (rc == CKPT_OK)
         group_link(g, to_owner);

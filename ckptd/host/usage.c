@@ -15,9 +15,8 @@ static void add_process(int pid, ckpt__usage *usage)
     usage->resident += process.resident_bytes;
 }
 
-void usage_on_question(group *g, ckpt__message *message)
+void usage_on_question(group *g, ckpt__message *)
 {
-    (void)message;
     double loads[3];
     uv_loadavg(loads);
     ckpt__usage usage = {.cores = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),

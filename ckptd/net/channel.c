@@ -62,7 +62,7 @@ static channel *discard(channel *c)
         alarm_free(c->alarm);
         uv_close(&c->handle, on_handle_closed);
     }
-    return NULL;
+    return nullptr;
 }
 
 void channel_mute(channel *c)
@@ -103,9 +103,9 @@ static void seal_and_write(channel *c, frame *f)
 
 static frame *make_frame(const ckpt__message *message)
 {
-    ckpt_buffer body = {0};
+    ckpt_buffer body = {};
     uint8_t head[CKPT__FRAME_HEAD];
-    frame *f = NULL;
+    frame *f = nullptr;
     if (ckpt__message_frame(message, &body, head) == CKPT_OK)
         f = malloc(sizeof *f + sizeof head + body.size + CIPHER_TAG);
     if (f) {
@@ -122,7 +122,7 @@ void channel_send(channel *c, const ckpt__message *message)
     if (!c || c->trouble)
         return;
     frame *f =
-        uv_stream_get_write_queue_size(&c->stream) < BACKLOG_MAX ? make_frame(message) : NULL;
+        uv_stream_get_write_queue_size(&c->stream) < BACKLOG_MAX ? make_frame(message) : nullptr;
     if (!f) {
         c->trouble = "a message could not be queued";
         alarm_within(c->alarm, 0);
@@ -135,7 +135,7 @@ void channel_send(channel *c, const ckpt__message *message)
 
 void channel_reply(channel *c, int rc, uint64_t seq)
 {
-    channel_send(c, CKPT__MESSAGE(RESULT, .result = {rc, seq, rc < 0 ? ckpt_error() : NULL}));
+    channel_send(c, CKPT__MESSAGE(RESULT, .result = {rc, seq, rc < 0 ? ckpt_error() : nullptr}));
 }
 
 static size_t take_salt(channel *c, const uint8_t *bytes, size_t size)
@@ -181,18 +181,16 @@ static size_t take_frame(channel *c, uint8_t *bytes, size_t size)
     return whole;
 }
 
-static void on_room_needed(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
+static void on_room_needed(uv_handle_t *handle, size_t, uv_buf_t *room)
 {
-    (void)suggested;
     ckpt_buffer *in = &((channel *)handle)->incoming;
-    *room = uv_buf_init(NULL, 0);
+    *room = uv_buf_init(nullptr, 0);
     if (ckpt__buffer_reserve(in, READ_ROOM) == CKPT_OK)
         *room = uv_buf_init((char *)in->bytes + in->size, (unsigned)(in->capacity - in->size));
 }
 
-static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *room)
+static void on_read(uv_stream_t *stream, ssize_t got, const uv_buf_t *)
 {
-    (void)room;
     channel *c = (channel *)stream;
     ckpt_buffer *in = &c->incoming;
     if (got < 0) {
@@ -232,7 +230,7 @@ static channel *create(ckptd *daemon, bool tcp)
     channel *c = calloc(1, sizeof *c);
     if (!c || !(c->alarm = alarm_new(daemon, on_alarm, c))) {
         free(c);
-        return NULL;
+        return nullptr;
     }
     c->daemon = daemon;
     daemon->channels++;
@@ -328,7 +326,7 @@ static channel *wrap(ckptd *daemon, int socket)
     if (c && uv_pipe_open(&c->pipe, socket) == 0)
         return start_unix(c) ? c : discard(c);
     close(socket);
-    return c ? discard(c) : NULL;
+    return c ? discard(c) : nullptr;
 }
 
 int channel_pair(ckptd *daemon, channel *ends[2])
@@ -352,9 +350,8 @@ void channel_listen(channel *c, const channel_handlers *handlers, void *context)
     c->context = context;
 }
 
-static void on_shut_down(uv_shutdown_t *shutdown, int status)
+static void on_shut_down(uv_shutdown_t *shutdown, int)
 {
-    (void)status;
     discard((channel *)shutdown->handle);
 }
 
@@ -397,7 +394,7 @@ int channel_take_descriptor(channel *c)
 {
     /* libuv hands a received descriptor only to a handle, which will close it. */
     channel *carrier =
-        !c->sealed && uv_pipe_pending_count(&c->pipe) ? create(c->daemon, false) : NULL;
+        !c->sealed && uv_pipe_pending_count(&c->pipe) ? create(c->daemon, false) : nullptr;
     if (!carrier)
         return -1;
     int descriptor = -1;

@@ -17,7 +17,8 @@ typedef struct {
     void (*closed)(void *context, const char *why);
 } channel_handlers;
 
-/* Each returns NULL if it cannot even begin. A Unix peer must be this user; TCP needs the key. */
+/* Each returns nullptr if it cannot even begin. A Unix peer must be this user; TCP needs the key.
+ */
 channel *channel_accept_unix(ckptd *daemon, uv_stream_t *server);
 channel *channel_accept_tcp(ckptd *daemon, uv_stream_t *server, const uint8_t *key);
 channel *channel_connect_unix(ckptd *daemon, const char *path);
@@ -27,7 +28,7 @@ int channel_pair(ckptd *daemon, channel *ends[2]);
 /* Call it before returning to the loop, and again to hand the channel on. */
 void channel_listen(channel *c, const channel_handlers *handlers, void *context);
 
-/* Both take NULL. */
+/* Both take nullptr. */
 void channel_send(channel *c, const ckpt__message *message);
 void channel_close(channel *c);
 

@@ -35,13 +35,13 @@ void cipher_meet(cipher *c, const uint8_t their_salt[CIPHER_SALT])
 void cipher_seal(cipher *c, uint8_t *bytes, size_t size)
 {
     uint64_t nonce = htole64(c->out.frames++);
-    crypto_aead_chacha20poly1305_encrypt(bytes, NULL, bytes, size, NULL, 0, NULL, (uint8_t *)&nonce,
-                                         c->out.key);
+    crypto_aead_chacha20poly1305_encrypt(bytes, nullptr, bytes, size, nullptr, 0, nullptr,
+                                         (uint8_t *)&nonce, c->out.key);
 }
 
 bool cipher_open(cipher *c, uint8_t *bytes, size_t size)
 {
     uint64_t nonce = htole64(c->in.frames++);
-    return crypto_aead_chacha20poly1305_decrypt(bytes, NULL, NULL, bytes, size + CIPHER_TAG, NULL,
-                                                0, (uint8_t *)&nonce, c->in.key) == 0;
+    return crypto_aead_chacha20poly1305_decrypt(bytes, nullptr, nullptr, bytes, size + CIPHER_TAG,
+                                                nullptr, 0, (uint8_t *)&nonce, c->in.key) == 0;
 }

@@ -18,7 +18,7 @@ struct dial {
     ckptd *daemon;
     char *job, *launch;
     bool take;
-    dial_fn *done; /* NULL once cancelled */
+    dial_fn *done; /* nullptr once cancelled */
     void *context;
     task lookup;
     store_holder holder;
@@ -46,7 +46,7 @@ static void finish(dial *d, channel *owner, int rc)
 
 static void give_up(dial *d, const char *why)
 {
-    finish(d, NULL,
+    finish(d, nullptr,
            ckpt__fail(CKPT_EDAEMON, "the owner of %s, on host %s, cannot be reached: %s", d->job,
                       d->holder.host, why));
 }
@@ -60,7 +60,7 @@ static void on_line_closed(void *context, const char *why)
 {
     line *l = context;
     channel_close(l->channel);
-    l->channel = NULL;
+    l->channel = nullptr;
     if (--l->dial->ringing == 0)
         give_up(l->dial, why);
 }
@@ -71,7 +71,7 @@ static void on_line_message(void *context, ckpt__message *message)
     if (message->command != CKPT_CMD_RESULT)
         on_line_closed(l, "it speaks out of turn");
     else if (message->result.code < 0)
-        finish(l->dial, NULL, ckpt__fail(message->result.code, "%s", message->result.text));
+        finish(l->dial, nullptr, ckpt__fail(message->result.code, "%s", message->result.text));
     else if (--l->results_due == 0)
         finish(l->dial, l->channel, CKPT_OK);
 }
@@ -92,7 +92,7 @@ static void ring(dial *d, channel *c)
 static int look_up(void *context)
 {
     dial *d = context;
-    store_job *job = NULL;
+    store_job *job = nullptr;
     int rc = store_job_open(d->daemon->store, d->job, false, &job);
     if (rc == CKPT_OK)
         rc = store_holder_read(job, &d->holder);
@@ -112,7 +112,7 @@ static void on_looked_up(void *context, int rc)
 {
     dial *d = context;
     if (rc != CKPT_OK || !d->done) {
-        finish(d, NULL, rc);
+        finish(d, nullptr, rc);
         return;
     }
     bool near = d->holder.local && strcmp(d->holder.host, d->daemon->host) == 0;
@@ -137,15 +137,15 @@ dial *dial_start(ckptd *daemon, const ckpt__attach *attach, const char *launch, 
 {
     dial *d = calloc(1, sizeof *d);
     if (!d)
-        return NULL;
+        return nullptr;
     d->daemon = daemon;
     d->job = strdup(attach->job);
     d->take = attach->take;
-    d->launch = launch ? strdup(launch) : NULL;
+    d->launch = launch ? strdup(launch) : nullptr;
     d->alarm = alarm_new(daemon, on_alarm, d);
     if (!d->job || (launch && !d->launch) || !d->alarm) {
-        finish(d, NULL, CKPT_ENOMEM);
-        return NULL;
+        finish(d, nullptr, CKPT_ENOMEM);
+        return nullptr;
     }
     d->done = done;
     d->context = context;
@@ -157,7 +157,7 @@ void dial_cancel(dial *d)
 {
     if (!d)
         return;
-    d->done = NULL;
+    d->done = nullptr;
     if (!d->lookup.running)
-        finish(d, NULL, CKPT_OK);
+        finish(d, nullptr, CKPT_OK);
 }

@@ -40,9 +40,8 @@ static void on_first_message(void *context, ckpt__message *message)
     p->on_caller(p->context, forget(context), message);
 }
 
-static void on_stranger_closed(void *context, const char *why)
+static void on_stranger_closed(void *context, const char *)
 {
-    (void)why;
     channel_close(forget(context));
 }
 
@@ -50,8 +49,8 @@ static void on_connection(uv_stream_t *server, int status)
 {
     static const channel_handlers handlers = {on_first_message, on_stranger_closed};
     port *p = (port *)server;
-    channel *c = status == 0 ? channel_accept_tcp(p->daemon, server, p->key) : NULL;
-    stranger *s = c ? malloc(sizeof *s) : NULL;
+    channel *c = status == 0 ? channel_accept_tcp(p->daemon, server, p->key) : nullptr;
+    stranger *s = c ? malloc(sizeof *s) : nullptr;
     if (!s) {
         channel_close(c);
         return;
@@ -118,7 +117,7 @@ static int listen_on(port *p, const char *listen, const uv_interface_address_t *
         advertise(p, text, number);
         return CKPT_OK;
     }
-    bool six = strchr(text, ':') != NULL;
+    bool six = strchr(text, ':') != nullptr;
     for (int i = 0; i < count; i++) {
         const struct sockaddr *address = (const struct sockaddr *)&interfaces[i].address;
         if (!interfaces[i].is_internal && (six || address->sa_family == AF_INET) &&
@@ -140,7 +139,7 @@ int port_open(ckptd *daemon, const char *listen, const uint8_t *key, port_caller
     memcpy(p->key, key, sizeof p->key);
     TAILQ_INIT(&p->strangers);
     uv_tcp_init(daemon->loop, &p->server);
-    uv_interface_address_t *interfaces = NULL;
+    uv_interface_address_t *interfaces = nullptr;
     int count = 0;
     uv_interface_addresses(&interfaces, &count);
     int rc = listen_on(p, listen, interfaces, count);
@@ -175,7 +174,7 @@ const char *port_addresses(const port *p)
 
 bool port_next_address(const char **list, struct sockaddr_storage *address)
 {
-    char text[ADDRESS_TEXT], *end = NULL;
+    char text[ADDRESS_TEXT], *end = nullptr;
     int used = 0;
     if (sscanf(*list, "%63s%n", text, &used) != 1)
         return false;

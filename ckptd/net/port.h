@@ -12,7 +12,7 @@ typedef void port_caller_fn(void *context, channel *caller, ckpt__message *messa
 /* `listen` is CKPT_LISTEN: an address, an interface, or empty for every IPv4 address. */
 int port_open(ckptd *daemon, const char *listen, const uint8_t *key, port_caller_fn *on_caller,
               void *context, port **opened);
-void port_close(port *p); /* takes NULL */
+void port_close(port *p); /* takes nullptr */
 
 /* "ADDRESS PORT" pairs, separated by spaces. */
 const char *port_addresses(const port *p);

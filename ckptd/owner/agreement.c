@@ -44,7 +44,7 @@ static shared_poll *find_poll(const agreement *a, ckpt__key key)
 
 static int add_claim(shared_poll *poll, const ckpt__vote *vote)
 {
-    claim *said = calloc(1, sizeof *said), **first = NULL;
+    claim *said = calloc(1, sizeof *said), **first = nullptr;
     if (!said)
         return ckpt__no_memory();
     said->rank = vote->rank;

@@ -26,10 +26,10 @@ static void free_tally(void *tally)
 
 static int add_block(coverage *c, ckpt_buffer *blocks)
 {
-    array_tally *block = calloc(1, sizeof *block), **known = NULL;
+    array_tally *block = calloc(1, sizeof *block), **known = nullptr;
     if (!block)
         return ckpt__no_memory();
-    uint64_t cells[2] = {0};
+    uint64_t cells[2] = {};
     int rc = ckpt_unpack_exact(blocks, &block->name, 1, CKPT_STRING);
     if (rc == CKPT_OK)
         rc = ckpt_unpack_exact(blocks, cells, CKPT__COUNT(cells), CKPT_UINT64);
@@ -72,5 +72,5 @@ int coverage_check(const coverage *c)
 void coverage_clear(coverage *c)
 {
     tdestroy(c->by_name, free_tally);
-    *c = (coverage){0};
+    *c = (coverage){};
 }

@@ -111,7 +111,7 @@ typedef struct {
     size_t pruned_count;
     int prune_error; /* the last, which is logged once */
     task emptying;
-    peer *asker; /* whose order is on the disk; NULL if it has gone */
+    peer *asker; /* whose order is on the disk; nullptr if it has gone */
     ckpt__message order;
 } upkeep;
 
@@ -164,7 +164,7 @@ trigger_clock owner_clock(owner *o);
 void owner_emit(owner *o, const char *kind, uint64_t seq, int64_t step, const char *text);
 
 /* A line for the program's log, which rank 0 writes. */
-void owner_log(owner *o, ckpt_log_level level, const char *format, ...) CKPT__PRINTF(3);
+CKPT__PRINTF(3) void owner_log(owner *o, ckpt_log_level level, const char *format, ...);
 
 /* The launch cannot go on, for the reason in ckpt_error(). Whole saves may still commit. */
 void owner_fail(owner *o, int rc);

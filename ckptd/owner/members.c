@@ -19,7 +19,7 @@ static void reseat(owner *o, seat *s, seat_state state)
 seat *members_seat(const peer *p, uint32_t rank)
 {
     const owner *o = p->owner;
-    return rank < o->join->size && o->seats[rank].member == p ? &o->seats[rank] : NULL;
+    return rank < o->join->size && o->seats[rank].member == p ? &o->seats[rank] : nullptr;
 }
 
 bool members_complete(const owner *o)

@@ -82,7 +82,7 @@ void owner_drop_peer(peer *p, const char *why)
         owner_fail(p->owner, ckpt__fail(CKPT_ERANK, "%s: rank 0 was lost before it had joined: %s",
                                         p->owner->name, why));
     if (p->owner->upkeep.asker == p)
-        p->owner->upkeep.asker = NULL;
+        p->owner->upkeep.asker = nullptr;
     free_peer(p);
 }
 
@@ -163,7 +163,7 @@ static peer *add_peer(owner *o, channel *c)
     peer *p = calloc(1, sizeof *p);
     if (!p) {
         channel_close(c);
-        return NULL;
+        return nullptr;
     }
     p->owner = o;
     p->channel = c;
@@ -241,7 +241,7 @@ static owner *create(ckptd *daemon, const char *name)
 {
     owner *o = calloc(1, sizeof *o);
     if (!o)
-        return NULL;
+        return nullptr;
     o->daemon = daemon;
     o->join = &o->first_join.join;
     o->deadline = INFINITY;
@@ -253,7 +253,7 @@ static owner *create(ckptd *daemon, const char *name)
     if (!(o->name = strdup(name)) || !(o->alarm = alarm_new(daemon, on_alarm, o)) ||
         !(o->events = events_new(daemon, name, on_alarm, o))) {
         destroy(o);
-        return NULL;
+        return nullptr;
     }
     alarm_within(o->alarm, 0);
     return o;
@@ -284,7 +284,7 @@ static int set_up_launch(owner *o, const ckpt__join *join)
         round_wish(&o->rounds,
                    &(ckpt__request){.stop = join->wishes & CKPT__WANT_STOP, .reason = "retry"});
     while (rc == CKPT_OK && o->session == 0)
-        if (uv_random(NULL, NULL, &o->session, sizeof o->session, 0, NULL) != 0)
+        if (uv_random(nullptr, nullptr, &o->session, sizeof o->session, 0, nullptr) != 0)
             rc = ckpt__fail(CKPT_EIO, "ckptd cannot get a random number");
     return rc;
 }

@@ -78,7 +78,7 @@ static void wish_for(owner *o, const ckpt__request *request)
 
 static void on_rank_request(owner *o, ckpt__request request)
 {
-    trigger_firing firing = {0};
+    trigger_firing firing = {};
     if (request.signal && triggers_signal(o->triggers, request.signal, &firing)) {
         request.reason = firing.name;
         request.stop |= firing.stop;
@@ -111,7 +111,7 @@ void requests_on_request(peer *p, ckpt__message *message)
 
 int requests_keep_triggers(owner *o)
 {
-    char *text = NULL;
+    char *text = nullptr;
     int rc = triggers_text(o->triggers, &text);
     if (rc != CKPT_OK)
         return rc;
@@ -141,7 +141,7 @@ void requests_replace_newest(owner *o)
 void requests_publish(owner *o, uint64_t target)
 {
     const wish *current = &o->rounds.current;
-    ckpt_buffer rules = {0};
+    ckpt_buffer rules = {};
     triggers_rank_rules(o->triggers, &o->published_rules);
     o->published_rules.recopy =
         o->saving.distrusted && o->saving.distrusted == o->saving.carried_from;

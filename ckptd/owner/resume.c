@@ -79,23 +79,21 @@ static void pass_over(owner *o, uint64_t seq, const char *state, const char *pro
     r->rejected = seq;
 }
 
-static void ignore_damage(void *context, const store_damage *damage)
+static void ignore_damage(void *, const store_damage *)
 {
-    (void)context;
-    (void)damage;
 }
 
 /* The file may have been put back from a copy since it was marked. */
 static int verify_offer(void *context)
 {
     owner *o = context;
-    store_reader *reader = NULL;
+    store_reader *reader = nullptr;
     int rc = store_reader_open(o->tenure.job, o->resumption.offer, &reader);
     if (rc == CKPT_OK)
-        rc = store_reader_verify(reader, ignore_damage, NULL);
+        rc = store_reader_verify(reader, ignore_damage, nullptr);
     store_reader_close(reader);
     if (rc == CKPT_OK)
-        store_mark(o->tenure.store, o->resumption.offer, 0, STORE_DAMAGED, NULL);
+        store_mark(o->tenure.store, o->resumption.offer, 0, STORE_DAMAGED, nullptr);
     return rc;
 }
 
@@ -122,7 +120,7 @@ static int choose_newest_sound(owner *o)
 {
     resumption *r = &o->resumption;
     const store_catalog *catalog = catalog_of(o);
-    for (const store_snapshot *s = NULL; (s = store_catalog_next(catalog, s));) {
+    for (const store_snapshot *s = nullptr; (s = store_catalog_next(catalog, s));) {
         r->offer = s->info.seq;
         if (r->rejected && r->offer >= r->rejected)
             continue;
@@ -190,10 +188,11 @@ static void make_offer(owner *o)
     if (catalog->problem && !r->decided)
         owner_log(o, CKPT_LOG_WARNING, "%s: %s", o->name, catalog->problem);
     const store_info *info =
-        r->offer ? &store_catalog_find(catalog, r->offer)->info : &(store_info){0};
+        r->offer ? &store_catalog_find(catalog, r->offer)->info : &(store_info){};
     r->decided = true;
     r->step = info->step;
-    pronounce(o, (ckpt__verdict){CKPT_OK, NULL, r->offer, info->step, info->ranks, info->command});
+    pronounce(o,
+              (ckpt__verdict){CKPT_OK, nullptr, r->offer, info->step, info->ranks, info->command});
 }
 
 static int mark_damaged(void *context)
@@ -204,9 +203,8 @@ static int mark_damaged(void *context)
 }
 
 /* Without the mark, the next resume finds the damage again. */
-static void on_marked_damaged(void *context, int rc)
+static void on_marked_damaged(void *context, int)
 {
-    (void)rc;
     owner *o = context;
     resumption *r = &o->resumption;
     if (r->named)
@@ -237,12 +235,12 @@ static void start_running(owner *o, bool after_finished_run)
                   !r->new_run          ? "no snapshot yet"
                   : after_finished_run ? "its last run finished"
                                        : "as asked");
-    owner_emit(o, r->offer ? "restored" : "started", r->offer, r->step, NULL);
+    owner_emit(o, r->offer ? "restored" : "started", r->offer, r->step, nullptr);
     o->resumed = true;
     triggers_start(o->triggers, owner_clock(o), r->step);
     requests_keep_triggers(o);
     requests_publish(o, 0);
-    pronounce(o, (ckpt__verdict){0});
+    pronounce(o, (ckpt__verdict){});
 }
 
 static void on_run_begun(void *context, int rc)
@@ -270,7 +268,7 @@ static void conclude_stage(owner *o)
     else if (r->stage == CKPT__STAGE_LOAD && o->tenure.said_session == 0)
         o->loaded = true; /* the verdict waits for a heartbeat that says so */
     else if (!applying)
-        pronounce(o, (ckpt__verdict){0});
+        pronounce(o, (ckpt__verdict){});
     else if (r->new_run)
         task_start(o->daemon, &o->disk, begin_run, on_run_begun, o);
     else

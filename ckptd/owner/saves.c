@@ -22,7 +22,7 @@ bool saves_has_round(const owner *o)
     const save *s = TAILQ_FIRST(&o->saving.queue);
     while (s && !is_rounds(o, s))
         s = TAILQ_NEXT(s, link);
-    return s != NULL;
+    return s != nullptr;
 }
 
 bool saves_open(const owner *o)
@@ -61,7 +61,7 @@ void saves_clear(owner *o)
 /* For the reason in ckpt_error(). A cancelled round's wish lives on, in requests.c. */
 static void fail_save(owner *o, save *s, int rc, bool cancelled)
 {
-    ckpt__failure failure = {0};
+    ckpt__failure failure = {};
     ckpt__failure_set(&failure, rc, ckpt_error());
     if (s->opened && !cancelled)
         o->saving.failure = failure;
@@ -129,7 +129,7 @@ void saves_on_capture(peer *p, ckpt__message *message)
         TAILQ_INSERT_BEFORE(later, s, link);
     else
         TAILQ_INSERT_TAIL(&o->saving.queue, s, link);
-    owner_emit(o, "captured", 0, s->step, NULL);
+    owner_emit(o, "captured", 0, s->step, nullptr);
     if (is_rounds(o, s))
         requests_report_progress(o);
 }
@@ -182,7 +182,7 @@ void saves_on_written(peer *p, ckpt__message *message)
         return;
     }
     s->parts[s->part_count++] = written->part;
-    written->part = NULL;
+    written->part = nullptr;
     s->parts_due--;
     s->stall = fmax(s->stall, written->stall);
     if (p == o->seats[0].member) {
@@ -227,7 +227,7 @@ static void announce(owner *o, save *s)
     events_emit(o->events, &(event){"committed", s->seq, s->step, info->reason, &made->info});
     if (info->stop || info->final) {
         o->ending = o->concluded = true;
-        owner_emit(o, info->final ? "finished" : "stopped", s->seq, s->step, NULL);
+        owner_emit(o, info->final ? "finished" : "stopped", s->seq, s->step, nullptr);
     }
     if (by_round)
         requests_round_over(o, CKPT_OK, s->seq);
@@ -244,7 +244,7 @@ static void on_committed(void *context, int rc)
         announce(o, s);
     else
         fail_save(o, s, rc, false);
-    o->saving.committing = NULL;
+    o->saving.committing = nullptr;
     owner_advance(o);
 }
 
@@ -258,7 +258,7 @@ static const char *reason_for(const owner *o, const save *s)
 static void start_commit(owner *o, save *s)
 {
     const ckpt__join *join = o->join;
-    const wish *wished = is_rounds(o, s) ? &o->rounds.current : NULL;
+    const wish *wished = is_rounds(o, s) ? &o->rounds.current : nullptr;
     s->info = (store_info){
         .step = s->step,
         .ranks = join->size,
@@ -278,7 +278,7 @@ static void start_commit(owner *o, save *s)
         .launcher = join->launcher,
         .variables = join->variables,
     };
-    s->commits_round = wished != NULL;
+    s->commits_round = wished != nullptr;
     o->saving.committing = s;
     task_start(o->daemon, &o->disk, commit, on_committed, o);
     if (wished)

@@ -24,7 +24,7 @@ const char *status_word(const owner *o)
 static const snapshot_note *last_save(const owner *o)
 {
     uint64_t seq = o->saving.carried_from ? o->saving.carried_from : o->resumption.offer;
-    return o->resumed ? record_find(&o->record, seq) : NULL;
+    return o->resumed ? record_find(&o->record, seq) : nullptr;
 }
 
 /* A pulse may be older than the last save. */
@@ -108,9 +108,8 @@ static json_t *describe_status(owner *o)
         {"hosts", describe_hosts(o)});
 }
 
-void status_on_question(peer *p, ckpt__message *message)
+void status_on_question(peer *p, ckpt__message *)
 {
-    (void)message;
     owner *o = p->owner;
     if (!o->seats) {
         channel_reply(p->channel, ckpt__fail(CKPT_ENOENT, "%s is not running", o->name), 0);

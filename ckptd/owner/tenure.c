@@ -78,7 +78,7 @@ static int take(owner *o)
     return rc == CKPT_EBUSY ? CKPT_OK : rc; /* another was quicker: look again */
 }
 
-/* Leaves `store` NULL if the holder has to be watched. */
+/* Leaves `store` nullptr if the holder has to be watched. */
 static int look_and_take(void *context)
 {
     owner *o = context;
@@ -188,7 +188,7 @@ static void tend_port(owner *o, double now)
         owner_wake_at(o, from);
     } else if (t->port && !scheduled && !absent && !spans_hosts(o)) {
         port_close(t->port);
-        t->port = NULL;
+        t->port = nullptr;
         t->due = 0;
     }
 }
@@ -223,13 +223,12 @@ static int release(void *context)
     if (t->words.broken)
         store_owner_beat(t->store, &t->words);
     store_owner_release(t->store);
-    t->store = NULL;
+    t->store = nullptr;
     return CKPT_OK;
 }
 
-static void on_released(void *context, int rc)
+static void on_released(void *context, int)
 {
-    (void)rc;
     owner *o = context;
     o->tenure.state = RELEASED;
     owner_advance(o);
@@ -239,7 +238,7 @@ void tenure_release(owner *o)
 {
     tenure *t = &o->tenure;
     port_close(t->port);
-    t->port = NULL;
+    t->port = nullptr;
     choose_words(o);
     t->state = t->store ? RELEASING : RELEASED;
     if (t->store)

@@ -28,9 +28,9 @@ static void on_pruned(void *context, int rc)
         owner_log(o, CKPT_LOG_WARNING, "%s: cannot prune: %s", o->name, ckpt_error());
     u->prune_error = rc;
     for (size_t i = 0; rc == CKPT_OK && i < u->pruned_count; i++)
-        owner_emit(o, "pruned", u->pruned[i], 0, NULL);
+        owner_emit(o, "pruned", u->pruned[i], 0, nullptr);
     free(u->pruned);
-    u->pruned = NULL;
+    u->pruned = nullptr;
     u->pruned_count = 0;
     u->trash_due = true;
     owner_advance(o);
@@ -42,9 +42,8 @@ static int empty_trash(void *context)
     return CKPT_OK;
 }
 
-static void on_trash_emptied(void *context, int rc)
+static void on_trash_emptied(void *context, int)
 {
-    (void)rc;
     owner_advance(context);
 }
 
@@ -92,7 +91,8 @@ static int manage(void *context)
 static void answer_damage(owner *o, const ckpt__manage *order)
 {
     owner_emit(o, "damaged", order->seq, 0, order->problem);
-    const store_snapshot *newest = store_catalog_next(store_owner_catalog(o->tenure.store), NULL);
+    const store_snapshot *newest =
+        store_catalog_next(store_owner_catalog(o->tenure.store), nullptr);
     if (o->resumed && newest && (newest->tainted || newest->marks & STORE_DAMAGED))
         requests_replace_newest(o);
 }
@@ -109,7 +109,7 @@ static void on_managed(void *context, int rc)
     if (rc == CKPT_OK && order->action == CKPT__MANAGE_DAMAGED)
         answer_damage(o, order);
     ckpt__message_clear(&u->order);
-    u->asker = NULL;
+    u->asker = nullptr;
     owner_advance(o);
 }
 
@@ -128,10 +128,10 @@ void upkeep_on_manage(peer *p, ckpt__message *message)
 
 static peer *next_asker(owner *o)
 {
-    peer *p = o->upkeep.orders_wait ? TAILQ_FIRST(&o->peers) : NULL;
+    peer *p = o->upkeep.orders_wait ? TAILQ_FIRST(&o->peers) : nullptr;
     while (p && p->order.command != CKPT_CMD_MANAGE)
         p = TAILQ_NEXT(p, link);
-    o->upkeep.orders_wait = p != NULL;
+    o->upkeep.orders_wait = p != nullptr;
     return p;
 }
 

@@ -10,7 +10,7 @@ json_t *describe_object(const describe_field *fields)
     for (; fields->key; fields++)
         if (json_object_set_new(object, fields->key, fields->value) != 0) {
             json_decref(object);
-            object = NULL;
+            object = nullptr;
         }
     return object;
 }
@@ -23,7 +23,7 @@ json_t *describe_count(uint64_t count)
 json_t *describe_text(const char *text)
 {
     json_t *string = json_string(text);
-    char *plain = string ? NULL : strdup(text);
+    char *plain = string ? nullptr : strdup(text);
     if (!plain)
         return string;
     for (char *at = plain; *at; at++)
@@ -49,7 +49,7 @@ void describe_append(json_t **array, json_t *element)
     if (json_array_append_new(*array, element) == 0)
         return;
     json_decref(*array);
-    *array = NULL;
+    *array = nullptr;
 }
 
 char *describe_line(const json_t *value)
@@ -59,7 +59,7 @@ char *describe_line(const json_t *value)
 
 void describe_reply(channel *c, int rc, json_t *value)
 {
-    char *text = rc == CKPT_OK ? describe_line(value) : NULL;
+    char *text = rc == CKPT_OK ? describe_line(value) : nullptr;
     if (text)
         channel_send(c, CKPT__MESSAGE(RESULT, .result = {.text = text}));
     else

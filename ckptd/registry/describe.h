@@ -1,4 +1,5 @@
-/* The registry describes things as JSON. NULL stands for lack of memory, and jansson passes it on.
+/* The registry describes things as JSON. nullptr stands for lack of memory, and jansson passes it
+ * on.
  */
 #ifndef CKPTD_REGISTRY_DESCRIBE_H
 #define CKPTD_REGISTRY_DESCRIBE_H
@@ -13,7 +14,7 @@ typedef struct {
 } describe_field;
 
 /* DESCRIBE({"seq", describe_count(3)}, ...) is an object, which takes over the values. */
-#define DESCRIBE(...) describe_object((const describe_field[]){__VA_ARGS__, {0}})
+#define DESCRIBE(...) describe_object((const describe_field[]){__VA_ARGS__, {}})
 json_t *describe_object(const describe_field *fields);
 
 json_t *describe_count(uint64_t count);
@@ -27,7 +28,7 @@ json_t *describe_integer(bool known, int64_t number);
 /* Likewise, null for an infinity or a NaN. */
 json_t *describe_real(double number);
 
-/* Appends the element, or releases the array and leaves NULL in its place. */
+/* Appends the element, or releases the array and leaves nullptr in its place. */
 void describe_append(json_t **array, json_t *element);
 
 /* One line, without its end. The caller frees it. */

@@ -35,7 +35,7 @@ static json_t *in_order_of_name(json_t *by_name)
     size_t count = 0;
     const char **names = calloc(json_object_size(by_name) + 1, sizeof *names);
     if (!names)
-        return NULL;
+        return nullptr;
     for (void *at = json_object_iter(by_name); at; at = json_object_iter_next(by_name, at))
         names[count++] = json_object_iter_key(at);
     qsort(names, count, sizeof *names, compare_names);
@@ -48,7 +48,7 @@ static json_t *in_order_of_name(json_t *by_name)
 
 static json_t *list_segments(const ckptd *daemon, const char *job, bool detail)
 {
-    json_t *by_name = json_object(), *all = NULL;
+    json_t *by_name = json_object(), *all = nullptr;
     if (host_view_segments(daemon, job, detail, by_name) &&
         owner_view_segments(daemon, job, detail, by_name))
         all = in_order_of_name(by_name);
@@ -66,9 +66,8 @@ static json_t *segment_sizes(const ckptd *daemon, const char *job)
     return list_segments(daemon, job, false);
 }
 
-static json_t *daemons(const ckptd *daemon, const char *job)
+static json_t *daemons(const ckptd *daemon, const char *)
 {
-    (void)job;
     return json_pack("[o]", DESCRIBE({"host", describe_text(daemon->host)},
                                      {"pid", json_integer(getpid())},
                                      {"version", describe_text(CKPT_VERSION)},
@@ -87,14 +86,14 @@ typedef struct {
 } view;
 
 static const view views[] = {
-    {CKPT_CMD_DUMP_ALL, EVERYTHING, "daemons", NULL, daemons},
-    {CKPT_CMD_DUMP_SEGMENTS, OF_JOB, "segments", NULL, segments},
-    {CKPT_CMD_DUMP_SEGMENT_SIZE, OF_JOB, "segment_sizes", NULL, segment_sizes},
-    {CKPT_CMD_DUMP_TRIGGERS, FROM_ID, "triggers", NULL, owner_view_triggers},
+    {CKPT_CMD_DUMP_ALL, EVERYTHING, "daemons", nullptr, daemons},
+    {CKPT_CMD_DUMP_SEGMENTS, OF_JOB, "segments", nullptr, segments},
+    {CKPT_CMD_DUMP_SEGMENT_SIZE, OF_JOB, "segment_sizes", nullptr, segment_sizes},
+    {CKPT_CMD_DUMP_TRIGGERS, FROM_ID, "triggers", nullptr, owner_view_triggers},
     {CKPT_CMD_DUMP_TRIGGER, JUST_ONE, "triggers", "trigger", owner_view_triggers},
-    {CKPT_CMD_DUMP_SUBSCRIPTIONS, FROM_ID, "subscriptions", NULL, subscriptions_describe},
+    {CKPT_CMD_DUMP_SUBSCRIPTIONS, FROM_ID, "subscriptions", nullptr, subscriptions_describe},
     {CKPT_CMD_DUMP_SUBSCRIPTION, JUST_ONE, "subscriptions", "subscription", subscriptions_describe},
-    {CKPT_CMD_DUMP_CALLBACKS, EVERYTHING, "callbacks", NULL, subscriptions_describe_queued},
+    {CKPT_CMD_DUMP_CALLBACKS, EVERYTHING, "callbacks", nullptr, subscriptions_describe_queued},
 };
 
 static bool is_selected(const view *v, const ckpt__dump *wish, const json_t *record)

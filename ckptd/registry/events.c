@@ -25,16 +25,17 @@ struct events {
     lines pending, batch;
     task writing;
     int last_error;
-    void (*rested)(void *context); /* NULL once freed */
+    void (*rested)(void *context); /* nullptr once freed */
     void *context;
 };
 
 events *events_new(ckptd *daemon, const char *job, void (*rested)(void *context), void *context)
 {
     uint64_t source;
-    events *all = NULL;
-    if (uv_random(NULL, NULL, &source, sizeof source, 0, NULL) != 0 || !(all = malloc(sizeof *all)))
-        return NULL;
+    events *all = nullptr;
+    if (uv_random(nullptr, nullptr, &source, sizeof source, 0, nullptr) != 0 ||
+        !(all = malloc(sizeof *all)))
+        return nullptr;
     *all = (events){.daemon = daemon, .rested = rested, .context = context};
     snprintf(all->job, sizeof all->job, "%s", job);
     snprintf(all->source, sizeof all->source, "%016" PRIx64, source);
@@ -46,7 +47,7 @@ void events_free(events *all)
 {
     if (!all)
         return;
-    all->rested = NULL;
+    all->rested = nullptr;
     if (all->writing.running)
         return;
     all->daemon->jobs--;
@@ -75,13 +76,12 @@ static void on_written(void *context, int rc);
 static void start_writing(events *all)
 {
     all->batch = all->pending;
-    all->pending = (lines){0};
+    all->pending = (lines){};
     task_start(all->daemon, &all->writing, write_batch, on_written, all);
 }
 
-static void on_written(void *context, int rc)
+static void on_written(void *context, int)
 {
-    (void)rc;
     events *all = context;
     free(all->batch.bytes);
     if (all->pending.size)

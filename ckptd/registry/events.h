@@ -9,16 +9,16 @@ typedef struct {
     const char *kind; /* from wire/events.h */
     uint64_t seq;     /* or 0 */
     int64_t step;
-    const char *text;           /* or NULL */
-    const store_info *snapshot; /* or NULL; its figures outlive it in the log */
+    const char *text;           /* or nullptr */
+    const store_info *snapshot; /* or nullptr; its figures outlive it in the log */
 } event;
 
 typedef struct events events;
 
-/* `rested` is called whenever the log has caught up. NULL for lack of memory. */
+/* `rested` is called whenever the log has caught up. nullptr for lack of memory. */
 events *events_new(ckptd *daemon, const char *job, void (*rested)(void *context), void *context);
 
-/* Takes NULL. What is still to be logged will be. */
+/* Takes nullptr. What is still to be logged will be. */
 void events_free(events *all);
 
 /* Never waits, and cannot fail: an event that is lost leaves a gap in the numbers. */

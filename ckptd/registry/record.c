@@ -40,7 +40,7 @@ const snapshot_note *record_find(const job_record *record, uint64_t seq)
     for (size_t i = record->count; i--;)
         if (record->snapshots[i].seq == seq && record->snapshots[i].readable)
             return &record->snapshots[i];
-    return NULL;
+    return nullptr;
 }
 
 void record_steps(job_record *record, double now, double wall, uint64_t steps)

@@ -54,9 +54,8 @@ static void on_message(void *context, ckpt__message *message)
     send_next(s);
 }
 
-static void on_closed(void *context, const char *why)
+static void on_closed(void *context, const char *)
 {
-    (void)why;
     end(context);
 }
 
@@ -138,7 +137,7 @@ json_t *subscriptions_describe(const ckptd *daemon, const char *job)
 
 json_t *subscriptions_describe_queued(const ckptd *daemon, const char *job)
 {
-    json_t *all = json_array(), *name = job ? describe_text(job) : NULL;
+    json_t *all = json_array(), *name = job ? describe_text(job) : nullptr;
     const subscription *s;
     SLIST_FOREACH(s, &daemon->subscriptions, link)
         for (size_t i = 0; i < json_array_size(s->queue); i++) {

@@ -10,7 +10,7 @@ void subscriptions_add(ckptd *daemon, channel *c, ckpt__message *subscribe);
 
 void subscriptions_notify(ckptd *daemon, const char *job, json_t *event);
 
-/* Arrays, in order of id, of what concerns `job`, or any job if that is NULL. */
+/* Arrays, in order of id, of what concerns `job`, or any job if that is nullptr. */
 json_t *subscriptions_describe(const ckptd *daemon, const char *job);
 json_t *subscriptions_describe_queued(const ckptd *daemon, const char *job);
 

@@ -1,4 +1,4 @@
-/* What the two halves of ckptd tell a dump. Each takes one job, or NULL for all. */
+/* What the two halves of ckptd tell a dump. Each takes one job, or nullptr for all. */
 #ifndef CKPTD_REGISTRY_VIEWS_H
 #define CKPTD_REGISTRY_VIEWS_H
 

@@ -77,7 +77,7 @@ static void keep_ends(review *r, const run_walk *walk)
 /* The origin counts as the current run's oldest snapshot. */
 static void keep_current_run(review *r)
 {
-    run_walk walk = {0};
+    run_walk walk = {};
     for (size_t i = r->catalog->count; i--;) {
         const store_snapshot *snapshot = &r->catalog->snapshots[i];
         uint64_t seq = snapshot->info.seq;
@@ -92,7 +92,7 @@ static void keep_current_run(review *r)
 
 static void keep_earlier_runs(review *r)
 {
-    run_walk walk = {0};
+    run_walk walk = {};
     unsigned runs = 0;
     for (size_t i = r->catalog->count; i--;) {
         const store_snapshot *snapshot = &r->catalog->snapshots[i];
@@ -102,7 +102,7 @@ static void keep_earlier_runs(review *r)
             if (++runs == EARLIER_RUNS)
                 break;
             keep_ends(r, &walk);
-            walk = (run_walk){0};
+            walk = (run_walk){};
         }
         walk_to(&walk, snapshot);
     }
@@ -127,7 +127,7 @@ static bool opens_interval(const retention *policy, const store_info *info, cons
 /* The first of each interval, since that choice never changes as more snapshots come. */
 static void keep_intervals(review *r)
 {
-    const store_info *last = NULL;
+    const store_info *last = nullptr;
     for (size_t i = 0; i < r->catalog->count; i++) {
         const store_snapshot *snapshot = &r->catalog->snapshots[i];
         if (!is_sound(snapshot))
@@ -168,7 +168,7 @@ int retention_select(const retention *policy, const store_catalog *catalog,
 {
     review r = {policy, catalog, calloc(catalog->count + 1, sizeof *r.standings),
                 calloc(catalog->count + 1, sizeof *r.seqs)};
-    *seqs = NULL;
+    *seqs = nullptr;
     *count = 0;
     if (r.standings && r.seqs) {
         keep_newest(&r);

@@ -89,8 +89,8 @@ static int read_parts(const char *text, retention *policy)
 
 int retention_new(const char *text, retention **policy)
 {
-    retention parsed = {0};
-    *policy = NULL;
+    retention parsed = {};
+    *policy = nullptr;
     int rc = read_parts(text, &parsed);
     if (rc < 0)
         return ckpt__fail(rc,

@@ -91,7 +91,7 @@ static double to_unix_time(struct tm *fields, bool utc)
 static int parse_date(char *text, bool utc, trigger_rule *rule)
 {
     static const char *const formats[] = {"%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
-                                          "%Y-%m-%dT%H:%M:%S", NULL};
+                                          "%Y-%m-%dT%H:%M:%S", nullptr};
     struct tm fields;
     if (!scan_time(text, formats, &fields))
         return ckpt__fail(CKPT_EINVAL,
@@ -108,7 +108,7 @@ static int parse_date(char *text, bool utc, trigger_rule *rule)
 
 static int parse_moment(char *text, trigger_rule *rule)
 {
-    static const char *const formats[] = {"%H:%M", "%H:%M:%S", "%I:%M %p", "%I %p", NULL};
+    static const char *const formats[] = {"%H:%M", "%H:%M:%S", "%I:%M %p", "%I %p", nullptr};
     if (*text == '@')
         return parse_unix_time(text + 1, rule);
     rule->moment = MOMENT_FROM_NOW;
@@ -195,7 +195,7 @@ static void take_flags(char **text, trigger_rule *rule)
 
 int trigger_rule_parse(char *text, trigger_rule *rule)
 {
-    *rule = (trigger_rule){0};
+    *rule = (trigger_rule){};
     text = phrase_trim(text);
     if (take_name(&text, rule) < 0)
         return CKPT_EINVAL;

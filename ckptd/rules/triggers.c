@@ -43,7 +43,7 @@ static const trigger *find_name(const triggers *set, const char *name)
     for (size_t i = 0; i < set->count; i++)
         if (ckpt__is_word(name, set->all[i].rule.name))
             return &set->all[i];
-    return NULL;
+    return nullptr;
 }
 
 static void make_name(const triggers *set, trigger_rule *rule)
@@ -112,7 +112,7 @@ int triggers_new(const char *every, const char *rules, triggers **set)
         ckpt__add_context("CKPT_TRIGGERS");
     if (rc < 0) {
         free(*set);
-        *set = NULL;
+        *set = nullptr;
     }
     return rc;
 }
@@ -134,7 +134,7 @@ static void add_rank_rule(const trigger_rule *rule, ckpt__rules *rules)
 
 static int64_t step_after(const trigger_rule *rule, int64_t step)
 {
-    ckpt__rules rules = {0};
+    ckpt__rules rules = {};
     add_rank_rule(rule, &rules);
     return ckpt__rules_next(&rules, step, false);
 }
@@ -288,7 +288,7 @@ static trigger *stronger(trigger *chosen, trigger *other)
 
 bool triggers_fire(triggers *set, trigger_clock clock, trigger_firing *firing)
 {
-    trigger *due = NULL, *unmeasured = NULL;
+    trigger *due = nullptr, *unmeasured = nullptr;
     for (trigger *t = set->all; t < set->all + set->count; t++)
         if (time_to_fire(set, t, clock) <= 0)
             due = stronger(due, t);
@@ -308,7 +308,7 @@ bool triggers_fire(triggers *set, trigger_clock clock, trigger_firing *firing)
 
 bool triggers_signal(triggers *set, int signal, trigger_firing *firing)
 {
-    trigger *chosen = NULL;
+    trigger *chosen = nullptr;
     uint64_t bit = signal >= 1 && signal <= 64 ? UINT64_C(1) << (signal - 1) : 0;
     for (trigger *t = set->all; t < set->all + set->count; t++)
         if (!t->spent && (t->rule.signals & bit))

@@ -3,6 +3,7 @@
 #include "libckpt/data/node.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static int with_element(const ckpt_type *type, const ckpt_type *element, const c
 
 static int check_names(const ckpt_type *stored, const ckpt_type *mine)
 {
-    const char *lost = NULL, *added = NULL;
+    const char *lost = nullptr, *added = nullptr;
     for (size_t i = 0; !lost && i < stored->nfields; i++)
         if (!ckpt__type_field(mine, stored->fields[i].name))
             lost = stored->fields[i].name;
@@ -76,7 +77,7 @@ static int adapt_field(const ckpt_field *stored, const ckpt_field *mine, ckpt_fi
 {
     ckpt__form theirs = ckpt__array_form(stored->type, stored->count);
     ckpt__form ours = ckpt__array_form(mine->type, mine->count);
-    *view = (ckpt_field){mine->name, mine->offset, mine->count, NULL};
+    *view = (ckpt_field){mine->name, mine->offset, mine->count, nullptr};
     int rc = theirs.count == ours.count ? ckpt__type_adapt(stored->type, mine->type, &view->type)
                                         : mismatch(theirs, ours);
     return rc < 0 ? ckpt__context(rc, "field '%s'", mine->name) : rc;
@@ -106,12 +107,12 @@ int ckpt__type_adapt(const ckpt_type *stored, const ckpt_type *mine, const ckpt_
     const ckpt_type *theirs = ckpt__node(stored)->element, *ours = ckpt__node(mine)->element;
     bool same = same_element(theirs, ours);
     if (view)
-        *view = same ? ckpt_type_retain(mine) : NULL;
+        *view = same ? ckpt_type_retain(mine) : nullptr;
     if (same)
         return CKPT_OK;
     if (!is_user_struct(theirs) || !is_user_struct(ours))
         return mismatch(ckpt__type_form(theirs), ckpt__type_form(ours));
-    ckpt_type *reordered = NULL;
+    ckpt_type *reordered = nullptr;
     int rc = adapt_struct(theirs, ours, &reordered);
     if (rc == CKPT_OK && view)
         rc = with_element(mine, reordered, view);
@@ -123,7 +124,7 @@ int ckpt__type_recount(const ckpt_type *stored, uint64_t count, const ckpt_type 
                        uint64_t *my_count)
 {
     uint64_t elements, each = ckpt__node(mine)->elements;
-    if (__builtin_mul_overflow(count, ckpt__node(stored)->elements, &elements))
+    if (ckd_mul(&elements, count, ckpt__node(stored)->elements))
         return ckpt__too_large();
     if (each ? elements % each : elements)
         return ckpt__fail(CKPT_EMISMATCH,

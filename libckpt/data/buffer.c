@@ -19,7 +19,7 @@ void ckpt__buffer_destroy(ckpt_buffer *buffer)
 {
     if (buffer->capacity)
         free(buffer->bytes);
-    *buffer = (ckpt_buffer){0};
+    *buffer = (ckpt_buffer){};
 }
 
 void ckpt_buffer_free(ckpt_buffer *buffer)
@@ -51,7 +51,7 @@ int ckpt__buffer_reserve(ckpt_buffer *buffer, size_t more)
     size_t capacity = buffer->capacity ? 2 * buffer->capacity : FIRST_CAPACITY;
     if (capacity < needed)
         capacity = needed;
-    unsigned char *bytes = realloc(buffer->capacity ? buffer->bytes : NULL, capacity);
+    unsigned char *bytes = realloc(buffer->capacity ? buffer->bytes : nullptr, capacity);
     if (!bytes)
         return ckpt__fail(CKPT_ENOMEM, "out of memory for a buffer of %zu bytes", capacity);
     if (!buffer->capacity && buffer->size)

@@ -37,7 +37,8 @@ int ckpt__buffer_reserve(ckpt_buffer *buffer, size_t more);
 int ckpt__unpack_view(ckpt_buffer *buffer, const void **packed, size_t *count,
                       const ckpt_type *type);
 
-/* Takes an item of any length into a new array, to ckpt_release and free(). NULL if it is empty. */
+/* Takes an item of any length into a new array, to ckpt_release and free(). nullptr if it is empty.
+ */
 int ckpt__unpack_new(ckpt_buffer *buffer, void **data, size_t *count, const ckpt_type *type);
 
 #endif

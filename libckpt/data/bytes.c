@@ -82,7 +82,7 @@ int ckpt__take_blob(ckpt_buffer *reader, ckpt_buffer *part)
 
 int ckpt__blob_string(const ckpt_buffer *blob, char **text)
 {
-    *text = NULL;
+    *text = nullptr;
     if (!blob->bytes)
         return CKPT_OK;
     if (memchr(blob->bytes, 0, blob->size))
@@ -94,7 +94,7 @@ int ckpt__blob_string(const ckpt_buffer *blob, char **text)
 int ckpt__take_string(ckpt_buffer *reader, char **text)
 {
     ckpt_buffer blob;
-    *text = NULL;
+    *text = nullptr;
     int rc = ckpt__take_blob(reader, &blob);
     return rc < 0 ? rc : ckpt__blob_string(&blob, text);
 }

@@ -16,7 +16,7 @@ typedef struct {
 static int refuse(int code, ckpt_combiner combiner, ckpt_type **type)
 {
     if (type)
-        *type = NULL;
+        *type = nullptr;
     return ckpt__context(code, "cannot make a type with ckpt_type_%s",
                          ckpt__combiner_name(combiner));
 }
@@ -50,12 +50,12 @@ static int join(const span *spans, size_t n, int64_t **numbers, size_t *count)
 static int derive(ckpt_combiner combiner, const span *spans, size_t n, const ckpt_type *base,
                   ckpt_type **type)
 {
-    int64_t *numbers = NULL;
+    int64_t *numbers = nullptr;
     size_t count;
     int rc = join(spans, n, &numbers, &count);
     if (rc != CKPT_OK)
         return refuse(rc, combiner, type);
-    rc = make(&(ckpt__recipe){{combiner, count, 1, 0}, numbers, &base, NULL}, type);
+    rc = make(&(ckpt__recipe){{combiner, count, 1, 0}, numbers, &base, nullptr}, type);
     free(numbers);
     return rc;
 }
@@ -116,7 +116,7 @@ int ckpt_type_resized(const ckpt_type *base, ptrdiff_t lower_bound, size_t exten
 
 int ckpt_type_dup(const ckpt_type *base, ckpt_type **type)
 {
-    return derive(CKPT_COMBINER_DUP, NULL, 0, base, type);
+    return derive(CKPT_COMBINER_DUP, nullptr, 0, base, type);
 }
 
 int ckpt_type_struct(const ckpt_field *fields, size_t n, size_t extent, ckpt_type **type)
@@ -151,7 +151,7 @@ int ckpt_type_custom(const char *name, size_t extent, const ckpt_callbacks *call
         return refuse(ckpt__fail(CKPT_EINVAL, "it needs the callbacks pack and unpack"),
                       CKPT_COMBINER_CUSTOM, type);
     int64_t number = (int64_t)extent;
-    int rc = make(&(ckpt__recipe){{CKPT_COMBINER_CUSTOM, 1, 0, 1}, &number, NULL, &name}, type);
+    int rc = make(&(ckpt__recipe){{CKPT_COMBINER_CUSTOM, 1, 0, 1}, &number, nullptr, &name}, type);
     if (rc == CKPT_OK)
         (*type)->callbacks = *callbacks;
     return rc;

@@ -43,7 +43,7 @@ static int pack(const ckpt_type *type, ckpt_buffer *buffer, const void *value)
     ckpt_buffer items = {.depth = buffer->depth};
     int rc = pack_items(type, &items, value);
     if (rc == CKPT_OK)
-        rc = ckpt__put_blob(buffer, ckpt_buffer_bytes(&items, NULL), items.size);
+        rc = ckpt__put_blob(buffer, ckpt_buffer_bytes(&items, nullptr), items.size);
     ckpt__buffer_destroy(&items);
     return rc;
 }

@@ -24,7 +24,7 @@ static int put_fields(ckpt_buffer *buffer, const ckpt_type *type)
 
 int ckpt__signature_build(ckpt_type *type)
 {
-    ckpt_buffer buffer = {0};
+    ckpt_buffer buffer = {};
     int rc = ckpt__put_number(&buffer, DERIVED + type->recipe.envelope.combiner);
     if (rc == CKPT_OK)
         rc = type->methods ? ckpt__put_string(&buffer, type->name) : put_fields(&buffer, type);
@@ -42,12 +42,12 @@ static int accept(int rc, ckpt_type *made, const ckpt_type **type)
     return rc == CKPT_EINVAL ? ckpt__context(CKPT_EDAMAGED, "the buffer is damaged") : rc;
 }
 
-/* Gives a built-in in *type, or else NULL and the combiner. */
+/* Gives a built-in in *type, or else nullptr and the combiner. */
 static int take_tag(ckpt_buffer *reader, unsigned depth, const ckpt_type **type,
                     ckpt_combiner *combiner)
 {
     uint64_t tag;
-    *type = NULL;
+    *type = nullptr;
     int rc = ckpt__take_number(reader, &tag);
     if (rc < 0)
         return rc;
@@ -96,7 +96,7 @@ static int read_fields(ckpt_buffer *reader, unsigned depth, ckpt_buffer *fields,
     if (rc == CKPT_OK && n > CKPT_FIELDS_MAX)
         return ckpt__too_many_fields();
     for (size_t i = 0; rc == CKPT_OK && i < n; i++) {
-        ckpt_field field = {0};
+        ckpt_field field = {};
         if ((rc = read_field(reader, depth, &field, extent)) < 0 || (rc = PUSH(fields, field)) < 0)
             free_field(&field);
         else if (alignment < ckpt__node(field.type)->alignment)
@@ -108,8 +108,8 @@ static int read_fields(ckpt_buffer *reader, unsigned depth, ckpt_buffer *fields,
 
 static int read_struct(ckpt_buffer *reader, unsigned depth, const ckpt_type **element)
 {
-    ckpt_buffer array = {0};
-    ckpt_type *made = NULL;
+    ckpt_buffer array = {};
+    ckpt_type *made = nullptr;
     size_t extent = 0;
     int rc = read_fields(reader, depth, &array, &extent);
     const ckpt_field *fields = (void *)array.bytes;
@@ -126,10 +126,10 @@ static int read_struct(ckpt_buffer *reader, unsigned depth, const ckpt_type **el
 static int read_custom(ckpt_buffer *reader, const ckpt_type **element)
 {
     char *name;
-    ckpt_type *made = NULL;
+    ckpt_type *made = nullptr;
     int64_t extent = sizeof(ckpt_buffer *);
     int rc = ckpt__take_string(reader, &name);
-    ckpt__recipe recipe = {{CKPT_COMBINER_CUSTOM, 1, 0, 1}, &extent, NULL, (const char **)&name};
+    ckpt__recipe recipe = {{CKPT_COMBINER_CUSTOM, 1, 0, 1}, &extent, nullptr, (const char **)&name};
     if (rc == CKPT_OK && (rc = ckpt__type_make(&recipe, &made)) == CKPT_OK)
         made->methods = &ckpt__buffer_methods;
     free(name);
@@ -213,12 +213,12 @@ static int read_arguments(ckpt_buffer *reader, unsigned depth, ckpt_envelope *n,
 
 static int read_description(ckpt_buffer *reader, unsigned depth, const ckpt_type **type)
 {
-    ckpt_envelope n = {0};
+    ckpt_envelope n = {};
     int rc = take_tag(reader, depth, type, &n.combiner);
     if (rc < 0 || *type)
         return rc;
-    arguments found = {0};
-    ckpt_type *made = NULL;
+    arguments found = {};
+    ckpt_type *made = nullptr;
     rc = read_arguments(reader, depth, &n, &found);
     ckpt__recipe recipe = {n, (void *)found.numbers.bytes, (void *)found.types.bytes,
                            (void *)found.names.bytes};

@@ -19,7 +19,7 @@ void ckpt__set_error(int errnum, const char *format, ...)
     char cause[128];
     va_list arguments;
     va_start(arguments, format);
-    compose(format, arguments, errnum ? strerror_r(errnum, cause, sizeof cause) : NULL);
+    compose(format, arguments, errnum ? strerror_r(errnum, cause, sizeof cause) : nullptr);
     va_end(arguments);
 }
 

@@ -4,16 +4,16 @@
 
 #include <ckpt.h>
 
-#define CKPT__PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+#define CKPT__PRINTF(at) [[gnu::format(printf, at, (at) + 1)]]
 #define CKPT__COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { CKPT__ERROR_MAX = 2048 };
 
 /* Sets the text. An argument may be ckpt_error() itself. */
-void ckpt__set_error(int errnum, const char *format, ...) CKPT__PRINTF(2);
+CKPT__PRINTF(2) void ckpt__set_error(int errnum, const char *format, ...);
 
 /* Puts "context: " before the text. */
-void ckpt__add_context(const char *format, ...) CKPT__PRINTF(1);
+CKPT__PRINTF(1) void ckpt__add_context(const char *format, ...);
 
 /* Macros, so that the static analyser sees which code comes back. */
 #define ckpt__fail(code, ...) (ckpt__set_error(0, __VA_ARGS__), (code))

@@ -64,7 +64,7 @@ ckpt__form ckpt__array_form(const ckpt_type *type, uint64_t count)
 ckpt__member ckpt__type_member(const ckpt_type *type, size_t index)
 {
     const ckpt_type *element = ckpt__element(type);
-    const ckpt__place *place = element->members ? &element->members[index] : NULL;
+    const ckpt__place *place = element->members ? &element->members[index] : nullptr;
     const ckpt_field *field = &element->fields[place ? place->field : index];
     return (ckpt__member){field->name, place ? place->start : field->offset,
                           ckpt__array_form(field->type, field->count)};

@@ -49,8 +49,8 @@ static int pack_owners(ckpt_buffer *buffer, const void *data, size_t count, cons
     return rc;
 }
 
-__attribute__((noinline)) static int pack_any(ckpt_buffer *buffer, const void *data, size_t count,
-                                              const ckpt_type *type)
+[[gnu::noinline]] static int pack_any(ckpt_buffer *buffer, const void *data, size_t count,
+                                      const ckpt_type *type)
 {
     int rc;
     if ((rc = check_buffer(buffer)) < 0 || (rc = ckpt__check_values(data, count, type)) < 0)
@@ -86,7 +86,7 @@ int ckpt_packed_size(const void *data, size_t count, const ckpt_type *type, size
     int rc = size ? ckpt__type_check(type) : ckpt__fail(CKPT_EINVAL, "the size is NULL");
     if (rc < 0)
         return rc;
-    ckpt_buffer scratch = {0};
+    ckpt_buffer scratch = {};
     uint64_t bytes = 0;
     if (!ckpt__node(type)->flat)
         rc = ckpt_pack(&scratch, data, count, type);
@@ -123,7 +123,7 @@ static bool skip_signature(ckpt_buffer *reader, const ckpt_type *element)
     return true;
 }
 
-/* An item whose element is the `likely` one, which may be NULL, costs no parsing. */
+/* An item whose element is the `likely` one, which may be nullptr, costs no parsing. */
 static int take_item(ckpt_buffer *reader, const ckpt_type *likely, ckpt__item *item)
 {
     int rc = CKPT_OK;
@@ -133,14 +133,14 @@ static int take_item(ckpt_buffer *reader, const ckpt_type *likely, ckpt__item *i
         rc = ckpt__signature_read(reader, &item->element);
     if (rc == CKPT_OK && (rc = take_values(reader, item)) < 0) {
         ckpt_type_release(item->element);
-        item->element = NULL;
+        item->element = nullptr;
     }
     return rc;
 }
 
 int ckpt__take_item(ckpt_buffer *reader, ckpt__item *item)
 {
-    return take_item(reader, NULL, item);
+    return take_item(reader, nullptr, item);
 }
 
 /* Looks at the next item, and gives the position after it. */
@@ -162,7 +162,7 @@ int ckpt_peek(const ckpt_buffer *buffer, const ckpt_type **type, size_t *count)
 {
     ckpt__item item;
     size_t after;
-    int rc = peek_item(buffer, NULL, &item, &after);
+    int rc = peek_item(buffer, nullptr, &item, &after);
     if (rc < 0)
         return rc;
     if (count)
@@ -178,7 +178,7 @@ int ckpt_skip(ckpt_buffer *buffer)
 {
     ckpt__item item;
     size_t after;
-    int rc = peek_item(buffer, NULL, &item, &after);
+    int rc = peek_item(buffer, nullptr, &item, &after);
     if (rc < 0)
         return rc;
     ckpt_type_release(item.element);
@@ -265,8 +265,8 @@ static bool unpack_same(ckpt_buffer *buffer, void *data, size_t least, size_t *c
     return true;
 }
 
-__attribute__((noinline)) static int unpack_any(ckpt_buffer *buffer, void *data, size_t *count,
-                                                const ckpt_type *type)
+[[gnu::noinline]] static int unpack_any(ckpt_buffer *buffer, void *data, size_t *count,
+                                        const ckpt_type *type)
 {
     if (unpack_same(buffer, data, 0, count, type))
         return CKPT_OK;
@@ -323,7 +323,7 @@ int ckpt__unpack_view(ckpt_buffer *buffer, const void **packed, size_t *count,
 int ckpt__unpack_new(ckpt_buffer *buffer, void **data, size_t *count, const ckpt_type *type)
 {
     matched_item match;
-    *data = NULL;
+    *data = nullptr;
     *count = 0;
     int rc = match_item(buffer, type, &match);
     if (rc < 0)

@@ -17,7 +17,7 @@ static const char *name_fault(const char *name)
         return "starts with '.', but names a visible folder inside the store";
     if (strchr(name, '@'))
         return "holds '@', which marks a snapshot, as in heat@3";
-    return strlen(name) > CKPT__JOB_NAME_MAX ? "is longer than a folder name's 255 bytes" : NULL;
+    return strlen(name) > CKPT__JOB_NAME_MAX ? "is longer than a folder name's 255 bytes" : nullptr;
 }
 
 int ckpt__check_job_name(const char *name)

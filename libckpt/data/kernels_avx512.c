@@ -6,8 +6,8 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi2,popcnt")))
-#define INLINE AVX512 static inline __attribute__((always_inline))
+#define AVX512 [[gnu::target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi2,popcnt")]]
+#define INLINE AVX512 [[gnu::always_inline]] static inline
 
 enum {
     VECTOR = CKPT__WINDOW,

@@ -44,21 +44,20 @@ static int finish(int rc, ckpt_keyed keyed, void *value)
 {
     if (rc < 0) {
         keyed.count = 0;
-        release(NULL, &keyed);
+        release(nullptr, &keyed);
     } else {
         memcpy(value, &keyed, sizeof keyed);
     }
     return rc;
 }
 
-static int unpack(const ckpt_type *type, ckpt_buffer *blob, void *value)
+static int unpack(const ckpt_type *, ckpt_buffer *blob, void *value)
 {
-    (void)type;
     if (blob->depth++ >= CKPT_DEPTH_MAX)
         return ckpt__too_deep();
-    ckpt__item item = {0};
+    ckpt__item item = {};
     char *key;
-    void *data = NULL;
+    void *data = nullptr;
     int rc;
     if ((rc = ckpt__take_string(blob, &key)) == CKPT_OK &&
         (rc = ckpt__take_item(blob, &item)) == CKPT_OK && (rc = ckpt__take_end(blob)) == CKPT_OK &&
@@ -75,7 +74,7 @@ static int copy(const ckpt_type *type, void *to, const void *from, unsigned dept
                                      : ckpt__check_values(source.data, source.count, source.type);
     if (rc < 0)
         return rc;
-    ckpt_keyed keyed = {NULL, ckpt_type_retain(source.type), source.count, NULL};
+    ckpt_keyed keyed = {nullptr, ckpt_type_retain(source.type), source.count, nullptr};
     if (source.key && !(keyed.key = strdup(source.key)))
         rc = ckpt__no_memory();
     if (rc == CKPT_OK && (rc = ckpt__values_new(keyed.count, keyed.type, &keyed.data)) == CKPT_OK)
@@ -114,7 +113,7 @@ static int compare_normal(const ckpt_keyed *a, const ckpt_keyed *b, unsigned dep
 
 static int compare(const ckpt_type *type, const void *a, const void *b, unsigned depth, int *order)
 {
-    ckpt_keyed x = {0}, y = {0};
+    ckpt_keyed x = {}, y = {};
     int rc;
     if ((rc = normalize(type, a, depth, &x)) == CKPT_OK &&
         (rc = normalize(type, b, depth, &y)) == CKPT_OK)

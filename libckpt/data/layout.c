@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,8 +54,8 @@ size_t ckpt__point_at_shape(ckpt__entry *entry, uint64_t *list)
 {
     bool block = list && entry->spread == CKPT__BLOCK;
     entry->shape = list;
-    entry->global = block ? list + entry->ndims : NULL;
-    entry->start = block ? entry->global + entry->ndims : NULL;
+    entry->global = block ? list + entry->ndims : nullptr;
+    entry->start = block ? entry->global + entry->ndims : nullptr;
     return shape_length(entry);
 }
 
@@ -63,7 +64,7 @@ static bool product_of(const uint64_t *extents, uint32_t ndims, uint64_t *produc
     bool overflow = false, empty = false;
     *product = 1;
     for (uint32_t i = 0; i < ndims; i++) {
-        overflow |= __builtin_mul_overflow(*product, extents[i], product);
+        overflow |= ckd_mul(product, *product, extents[i]);
         empty |= extents[i] == 0;
     }
     return empty || !overflow;
@@ -123,7 +124,7 @@ static uint64_t *take_words(ckpt__arena **arena, size_t count)
     if (!block || block->size - block->used < count) {
         size_t size = count + (block ? 2 * block->size : 0);
         if (!(block = malloc(sizeof *block + size * sizeof *block->words)))
-            return NULL;
+            return nullptr;
         *block = (ckpt__arena){.older = *arena, .size = size};
         *arena = block;
     }
@@ -142,7 +143,7 @@ static int copy_entry(ckpt__entry *copy, const ckpt__entry *entry, ckpt__arena *
         return ckpt__no_memory();
     *copy = *entry;
     copy->name = memcpy(list + ckpt__list_shape(entry, list), entry->name, length + 1);
-    ckpt__point_at_shape(copy, entry->ndims ? list : NULL);
+    ckpt__point_at_shape(copy, entry->ndims ? list : nullptr);
     ckpt_type_retain(copy->type);
     return CKPT_OK;
 }
@@ -194,7 +195,7 @@ ckpt__layout *ckpt__layout_retain(ckpt__layout *layout)
 static void forget_memo(ckpt__layout *layout)
 {
     if (layout->memo)
-        layout->free_memo(atomic_exchange(&layout->memo, NULL));
+        layout->free_memo(atomic_exchange(&layout->memo, nullptr));
 }
 
 void ckpt__layout_release(ckpt__layout *layout)
@@ -261,5 +262,5 @@ void ckpt__holders_clear(ckpt__holders *holders)
 {
     free_entries(holders->entries, holders->count, holders->arena);
     free(holders->ranks);
-    *holders = (ckpt__holders){0};
+    *holders = (ckpt__holders){};
 }

@@ -51,8 +51,8 @@ static int pack_entry(const ckpt__entry *entry, uint32_t rank, uint64_t type, ck
 static int pack_entries(const ckpt__entry *entries, const uint32_t *ranks, size_t count,
                         ckpt_buffer *buffer)
 {
-    ckpt_buffer list = {0}, types = {0};
-    recent_types recent = {0};
+    ckpt_buffer list = {}, types = {};
+    recent_types recent = {};
     uint64_t type;
     int rc = CKPT_OK;
     for (size_t i = 0; rc == CKPT_OK && i < count; i++)
@@ -122,10 +122,10 @@ typedef int take_fn(void *result, uint32_t rank, const ckpt__entry *entry);
 
 static int unpack_entries(ckpt_buffer *buffer, take_fn *take, void *result)
 {
-    const void *bytes = NULL;
+    const void *bytes = nullptr;
     size_t size = 0;
     int rc = ckpt__unpack_view(buffer, &bytes, &size, CKPT_BYTE);
-    recent_types recent = {0};
+    recent_types recent = {};
     for (ckpt_buffer list = ckpt__buffer_view(bytes, size);
          rc == CKPT_OK && list.position < size;) {
         ckpt__entry entry;
@@ -142,7 +142,7 @@ static int unpack_entries(ckpt_buffer *buffer, take_fn *take, void *result)
 
 int ckpt__layout_pack(const ckpt__layout *layout, ckpt_buffer *buffer)
 {
-    return pack_entries(layout->entries, NULL, layout->count, buffer);
+    return pack_entries(layout->entries, nullptr, layout->count, buffer);
 }
 
 static int take_for_layout(void *result, uint32_t rank, const ckpt__entry *entry)
@@ -160,7 +160,7 @@ int ckpt__layout_unpack(ckpt_buffer *buffer, ckpt__layout **layout)
     int rc = *layout ? unpack_entries(buffer, take_for_layout, *layout) : ckpt__no_memory();
     if (rc < 0) {
         ckpt__layout_release(*layout);
-        *layout = NULL;
+        *layout = nullptr;
     }
     return rc;
 }
@@ -177,7 +177,7 @@ static int take_for_holders(void *holders, uint32_t rank, const ckpt__entry *ent
 
 int ckpt__holders_unpack(ckpt_buffer *buffer, ckpt__holders *holders)
 {
-    *holders = (ckpt__holders){0};
+    *holders = (ckpt__holders){};
     int rc = unpack_entries(buffer, take_for_holders, holders);
     if (rc < 0)
         ckpt__holders_clear(holders);

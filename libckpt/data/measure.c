@@ -109,7 +109,7 @@ static bool add_blocks(const ckpt_type *type, sums *totals)
 static int check_fields_fit(const ckpt_type *type)
 {
     for (size_t i = 0; i < type->nfields; i++) {
-        sums field = {0};
+        sums field = {};
         add_block(&field, ckpt__block_at(type, i), 1);
         if (field.data.low < 0 || field.data.high > type->extent)
             return ckpt__fail(CKPT_EINVAL,
@@ -144,7 +144,7 @@ static void set_bounds(ckpt_type *type, const sums *totals)
 
 int ckpt__type_measure(ckpt_type *type)
 {
-    sums totals = {0};
+    sums totals = {};
     if (!add_blocks(type, &totals))
         return ckpt__too_large();
     set_bounds(type, &totals);

@@ -17,7 +17,7 @@ static void store(void *value, const void *pointer)
     memcpy(value, &pointer, sizeof pointer);
 }
 
-/* A string, a byte object and a buffer are each just bytes, or NULL. */
+/* A string, a byte object and a buffer are each just bytes, or nullptr. */
 static ckpt_buffer bytes_of(const ckpt_type *type, const void *value)
 {
     const void *pointer = load(value);
@@ -47,38 +47,33 @@ static int pack_bytes(const ckpt_type *type, ckpt_buffer *buffer, const void *va
     return rc < 0 ? rc : ckpt__put_blob(buffer, view.bytes, view.size);
 }
 
-static int copy_bytes(const ckpt_type *type, void *to, const void *from, unsigned depth)
+static int copy_bytes(const ckpt_type *type, void *to, const void *from, unsigned)
 {
-    (void)depth;
     ckpt_buffer view = bytes_of(type, from);
     int rc = check_bytes(&view);
     return rc < 0 ? rc : type->methods->unpack(type, &view, to);
 }
 
-static int compare_bytes(const ckpt_type *type, const void *a, const void *b, unsigned depth,
-                         int *order)
+static int compare_bytes(const ckpt_type *type, const void *a, const void *b, unsigned, int *order)
 {
-    (void)depth;
     ckpt_buffer x = bytes_of(type, a), y = bytes_of(type, b);
     *order = ckpt__compare_bytes(x.bytes, x.size, y.bytes, y.size);
     return CKPT_OK;
 }
 
-static int unpack_string(const ckpt_type *type, ckpt_buffer *blob, void *value)
+static int unpack_string(const ckpt_type *, ckpt_buffer *blob, void *value)
 {
-    (void)type;
     char *text;
     int rc = ckpt__blob_string(blob, &text);
     store(value, text);
     return rc;
 }
 
-static int unpack_byte_object(const ckpt_type *type, ckpt_buffer *blob, void *value)
+static int unpack_byte_object(const ckpt_type *, ckpt_buffer *blob, void *value)
 {
-    (void)type;
-    ckpt_byte_object object = {NULL, blob->size};
+    ckpt_byte_object object = {nullptr, blob->size};
     if (blob->bytes) {
-        if (!(object.bytes = malloc(blob->size + 1))) /* so that an empty one is not NULL */
+        if (!(object.bytes = malloc(blob->size + 1))) /* so that an empty one is not nullptr */
             return ckpt__no_memory();
         memcpy(object.bytes, blob->bytes, blob->size);
     }
@@ -92,10 +87,9 @@ static void release_memory(const ckpt_type *type, void *value)
     memset(value, 0, (size_t)type->extent);
 }
 
-static int unpack_buffer(const ckpt_type *type, ckpt_buffer *blob, void *value)
+static int unpack_buffer(const ckpt_type *, ckpt_buffer *blob, void *value)
 {
-    (void)type;
-    ckpt_buffer *buffer = NULL;
+    ckpt_buffer *buffer = nullptr;
     if (blob->bytes &&
         (!(buffer = ckpt_buffer_new()) || ckpt_buffer_load(buffer, blob->bytes, blob->size) < 0)) {
         ckpt_buffer_free(buffer);
@@ -105,19 +99,17 @@ static int unpack_buffer(const ckpt_type *type, ckpt_buffer *blob, void *value)
     return CKPT_OK;
 }
 
-static void release_buffer(const ckpt_type *type, void *value)
+static void release_buffer(const ckpt_type *, void *value)
 {
-    (void)type;
     ckpt_buffer_free(load(value));
-    store(value, NULL);
+    store(value, nullptr);
 }
 
-static int pack_type(const ckpt_type *type, ckpt_buffer *buffer, const void *value)
+static int pack_type(const ckpt_type *, ckpt_buffer *buffer, const void *value)
 {
-    (void)type;
     const ckpt_type *described = load(value);
     if (!described)
-        return ckpt__put_blob(buffer, NULL, 0);
+        return ckpt__put_blob(buffer, nullptr, 0);
     size_t start = buffer->size;
     int rc;
     if ((rc = ckpt__type_check(described)) < 0 ||
@@ -126,10 +118,9 @@ static int pack_type(const ckpt_type *type, ckpt_buffer *buffer, const void *val
     return ckpt__wrap_blob(buffer, start);
 }
 
-static int unpack_type(const ckpt_type *type, ckpt_buffer *blob, void *value)
+static int unpack_type(const ckpt_type *, ckpt_buffer *blob, void *value)
 {
-    (void)type;
-    const ckpt_type *described = NULL;
+    const ckpt_type *described = nullptr;
     int rc = CKPT_OK;
     if (blob->bytes &&
         ((rc = ckpt__description_read(blob, &described)) < 0 || (rc = ckpt__take_end(blob)) < 0))
@@ -139,9 +130,8 @@ static int unpack_type(const ckpt_type *type, ckpt_buffer *blob, void *value)
     return rc;
 }
 
-static int copy_type(const ckpt_type *type, void *to, const void *from, unsigned depth)
+static int copy_type(const ckpt_type *, void *to, const void *from, unsigned)
 {
-    (void)type, (void)depth;
     store(to, ckpt_type_retain(load(from)));
     return CKPT_OK;
 }
@@ -159,11 +149,10 @@ int ckpt__compare_packed(const ckpt_type *type, const void *a, const void *b, un
     return rc;
 }
 
-static void release_type(const ckpt_type *type, void *value)
+static void release_type(const ckpt_type *, void *value)
 {
-    (void)type;
     ckpt_type_release(load(value));
-    store(value, NULL);
+    store(value, nullptr);
 }
 
 const ckpt__methods ckpt__string_methods = {pack_bytes, unpack_string, copy_bytes, compare_bytes,

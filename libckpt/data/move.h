@@ -24,7 +24,7 @@ typedef struct {
     void (*strided)(const ckpt__batch *batch, const ckpt__grid *grid);
     /* Runs [first, end) of a RUNS plan, from one piece. */
     void (*listed)(const ckpt__batch *batch, const ckpt__plan *plan, size_t first, size_t end);
-    /* Pieces that windows cover; NULL where the processor has no byte masks. */
+    /* Pieces that windows cover; nullptr where the processor has no byte masks. */
     void (*masked)(const ckpt__batch *batch, const ckpt__window *windows, size_t nwindows);
 } ckpt__kernels;
 

@@ -7,8 +7,8 @@
 #include "libckpt/data/plan.h"
 #include "libckpt/data/type.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
-               "scalars are packed as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
+              "scalars are packed as they lie in memory");
 
 /* The bound on every size and offset. It leaves room to add a few without overflow. */
 #define CKPT__SIZE_MAX (INT64_C(1) << 60)
@@ -73,7 +73,7 @@ struct ckpt_type {
     const ckpt_field *fields;
     size_t nfields;
     const ckpt_field **by_name;
-    const ckpt__place *members; /* NULL in built-ins, which have no padding or empty field */
+    const ckpt__place *members; /* nullptr in built-ins, which have no padding or empty field */
     size_t nmembers;
 
     /* Of a derived type. */
@@ -120,7 +120,7 @@ int ckpt__recipe_check(const ckpt__recipe *recipe);
 const char *ckpt__combiner_name(ckpt_combiner combiner);
 int ckpt__check_name(const char *name);
 
-/* Zeroed memory that lasts as long as the type; a copy of `from` unless that is NULL. */
+/* Zeroed memory that lasts as long as the type; a copy of `from` unless that is nullptr. */
 void *ckpt__type_allocate(ckpt_type *type, const void *from, size_t size);
 
 /* Works out a new type's bounds and packed form. */

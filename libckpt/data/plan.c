@@ -56,7 +56,7 @@ int ckpt__plan_runs(const ckpt__plan *plan, ptrdiff_t offset, ckpt__run_fn *visi
 
 static int add_part(part_list *list, ckpt__plan part)
 {
-    ckpt__plan *last = list->count ? &list->parts[list->count - 1] : NULL;
+    ckpt__plan *last = list->count ? &list->parts[list->count - 1] : nullptr;
     if (last && last->kind == CKPT__PLAN_RUN && part.kind == CKPT__PLAN_RUN &&
         last->offset + (ptrdiff_t)last->size == part.offset) {
         last->size += part.size;
@@ -141,7 +141,7 @@ static int keep_runs(ckpt_type *type, const part_list *list)
     plan->kind = CKPT__PLAN_RUNS;
     plan->nwindows = cover(list, windows);
     plan->windows = ckpt__type_allocate(type, windows, plan->nwindows * sizeof *windows);
-    ptrdiff_t *offsets = ckpt__type_allocate(type, NULL, list->count * sizeof *offsets);
+    ptrdiff_t *offsets = ckpt__type_allocate(type, nullptr, list->count * sizeof *offsets);
     if (!offsets || !plan->windows)
         return ckpt__no_memory();
     plan->offsets = offsets;
@@ -157,7 +157,7 @@ static int keep_runs(ckpt_type *type, const part_list *list)
 static int keep_list(ckpt_type *type, const part_list *list)
 {
     ckpt__plan *plan = &type->plan;
-    size_t *starts = ckpt__type_allocate(type, NULL, (list->count + 1) * sizeof *starts);
+    size_t *starts = ckpt__type_allocate(type, nullptr, (list->count + 1) * sizeof *starts);
     if (!starts)
         return ckpt__no_memory();
     *plan = (ckpt__plan){CKPT__PLAN_PARTS, type->size, .count = list->count, .starts = starts};
@@ -173,7 +173,7 @@ static int keep_list(ckpt_type *type, const part_list *list)
 
 int ckpt__plan_compile(ckpt_type *type)
 {
-    part_list list = {0};
+    part_list list = {};
     int rc = add_blocks(type, &list);
     if (rc == CKPT_OK && list.count == 1)
         type->plan = list.parts[0];

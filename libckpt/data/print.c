@@ -190,7 +190,7 @@ int ckpt_print(FILE *stream, const char *prefix, const void *data, size_t count,
         return rc;
     printer out = {stream, prefix, 0};
     ckpt__form form = ckpt__array_form(type, count);
-    ckpt_buffer packed = {0};
+    ckpt_buffer packed = {};
     if (!data && count && ckpt__node(type)->size) {
         start_line(out);
         print_type(out, form);
@@ -209,7 +209,7 @@ int ckpt_format(char **text, const char *prefix, const void *data, size_t count,
     if (!text)
         return ckpt__fail(CKPT_EINVAL, "cannot format: the place for the text is NULL");
     size_t size;
-    *text = NULL;
+    *text = nullptr;
     FILE *stream = open_memstream(text, &size);
     if (!stream)
         return ckpt__no_memory();
@@ -218,7 +218,7 @@ int ckpt_format(char **text, const char *prefix, const void *data, size_t count,
         rc = ckpt__no_memory();
     if (rc < 0) {
         free(*text);
-        *text = NULL;
+        *text = nullptr;
     }
     return rc;
 }

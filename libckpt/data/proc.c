@@ -56,7 +56,7 @@ bool ckpt__proc_read(int pid, ckpt__proc *process)
     if (!read_line(pid, line))
         return false;
     /* The command stands in brackets, and may itself hold brackets and spaces. */
-    const char *left = strchr(line, '('), *right = left ? strrchr(left, ')') : NULL;
+    const char *left = strchr(line, '('), *right = left ? strrchr(left, ')') : nullptr;
     long long fields[PROCESSOR + 1];
     if (!right || strlen(right) < sizeof ") R" || !scan_fields(right + 3, fields)) {
         errno = EBADMSG;

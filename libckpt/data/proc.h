@@ -5,7 +5,7 @@
 #include <ckpt.h>
 
 typedef struct {
-    char command[sizeof((ckpt_proc_stats){0}.command)];
+    char command[sizeof((ckpt_proc_stats){}.command)];
     char state; /* a letter of proc(5) */
     int32_t parent, priority, threads, processor;
     uint64_t start_ticks; /* since the boot */

@@ -49,8 +49,8 @@ static const ckpt_type *look_up(const ckpt_registry *registry, const char *name)
         if (strcmp(name, ckpt__builtins[number].name) == 0)
             return CKPT_BUILTIN(number);
     entry **found =
-        registry ? tfind(&(entry){name, NULL}, &registry->by_name, compare_entries) : NULL;
-    return found ? (*found)->type : NULL;
+        registry ? tfind(&(entry){name, nullptr}, &registry->by_name, compare_entries) : nullptr;
+    return found ? (*found)->type : nullptr;
 }
 
 int ckpt_registry_add(ckpt_registry *registry, const char *name, const ckpt_type *type)

@@ -2,7 +2,7 @@
  * functions but not of this file, so they must reach the text through ckpt_error(). */
 #include "libckpt/data/error.h"
 
-static _Thread_local char error_text[CKPT__ERROR_MAX];
+static thread_local char error_text[CKPT__ERROR_MAX];
 
 const char *ckpt_error(void)
 {

@@ -19,7 +19,7 @@ static int unreadable(const char *path, int errnum)
 static int read_text(const char *path, char **text)
 {
     size_t room = 0;
-    *text = NULL;
+    *text = nullptr;
     FILE *file = fopen(path, "re");
     ssize_t size = file ? getdelim(text, &room, '\0', file) : -1;
     int errnum = errno;
@@ -32,7 +32,7 @@ static int read_text(const char *path, char **text)
 static uint64_t bytes_after(const char *text, const char *label)
 {
     const char *line = strstr(text, label);
-    return line ? 1024 * strtoull(line + strlen(label), NULL, 10) : 0;
+    return line ? 1024 * strtoull(line + strlen(label), nullptr, 10) : 0;
 }
 
 static int sample_stat(ckpt_proc_stats *stats)
@@ -84,7 +84,7 @@ int ckpt_sample_node(ckpt_node_stats *stats)
     if (sysinfo(&info) != 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot get the load averages");
     const double unit = 1 << SI_LOAD_SHIFT;
-    char *text = NULL;
+    char *text = nullptr;
     int rc = read_text("/proc/meminfo", &text);
     if (rc == CKPT_OK)
         *stats = (ckpt_node_stats){.load1 = (double)info.loads[0] / unit,

@@ -80,12 +80,12 @@ typedef struct {
 static decimal round_to(double value, int precision)
 {
     char text[CKPT__SCALAR_TEXT], *at = text;
-    decimal result = {0};
+    decimal result = {};
     snprintf(text, sizeof text, "%.*e", precision - 1, value);
     for (; *at != 'e'; at++)
         if (*at >= '0' && *at <= '9')
             result.digits = 10 * result.digits + (uint64_t)(*at - '0');
-    result.exponent = (int)strtol(at + 1, NULL, 10) - (precision - 1);
+    result.exponent = (int)strtol(at + 1, nullptr, 10) - (precision - 1);
     return result;
 }
 
@@ -93,11 +93,11 @@ static bool reads_back(const binary *number, decimal candidate)
 {
     char text[CKPT__SCALAR_TEXT];
     snprintf(text, sizeof text, "%" PRIu64 "e%d", candidate.digits, candidate.exponent);
-    double read = strtod(text, NULL);
+    double read = strtod(text, nullptr);
     if (number->width == 8)
         return read == number->value;
     if (number->width == 4) /* some readers go through a double, and so round twice */
-        return strtof(text, NULL) == number->value && (float)read == number->value;
+        return strtof(text, nullptr) == number->value && (float)read == number->value;
     double below = float_to_double(number->kind, 2, number->bits - 1);
     double above = float_to_double(number->kind, 2, number->bits + 1);
     double low = (below + number->value) / 2;

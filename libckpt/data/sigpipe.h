@@ -20,8 +20,8 @@ static inline void ckpt__drop_sigpipe(const sigset_t *before)
     sigemptyset(&broken_pipe);
     sigaddset(&broken_pipe, SIGPIPE);
     if (!sigismember(before, SIGPIPE))
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+        sigtimedwait(&broken_pipe, nullptr, &(struct timespec){});
+    pthread_sigmask(SIG_SETMASK, before, nullptr);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "libckpt/data/node.h"
 
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +28,7 @@ void *ckpt__type_allocate(ckpt_type *type, const void *from, size_t size)
 {
     allocation *header = calloc(1, sizeof *header + size);
     if (!header)
-        return NULL;
+        return nullptr;
     header->next = type->allocations;
     type->allocations = header;
     return from ? memcpy(header + 1, from, size) : header + 1;
@@ -60,7 +61,7 @@ static int keep_recipe(ckpt_type *type, const ckpt__recipe *recipe)
     ckpt_envelope n = recipe->envelope;
     int64_t *numbers = ckpt__type_allocate(type, recipe->numbers, n.numbers * sizeof *numbers);
     const ckpt_type **types = ckpt__type_allocate(type, recipe->types, n.types * sizeof(void *));
-    const char **names = ckpt__type_allocate(type, NULL, n.names * sizeof *names);
+    const char **names = ckpt__type_allocate(type, nullptr, n.names * sizeof *names);
     if (!numbers || !types || !names)
         return ckpt__no_memory();
     for (size_t i = 0; i < n.names; i++)
@@ -100,16 +101,16 @@ const ckpt_field *ckpt__type_field(const ckpt_type *type, const char *name)
     const ckpt_field *key = &(ckpt_field){.name = name};
     const ckpt_field *const *found =
         bsearch(&key, type->by_name, type->nfields, sizeof(void *), compare_names);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 static int index_fields(ckpt_type *type)
 {
     size_t n = type->recipe.envelope.names, start = 0;
     const int64_t *counts = type->recipe.numbers + 1, *offsets = counts + n;
-    ckpt_field *fields = ckpt__type_allocate(type, NULL, n * sizeof *fields);
-    ckpt__place *members = ckpt__type_allocate(type, NULL, n * sizeof *members);
-    type->by_name = ckpt__type_allocate(type, NULL, n * sizeof(void *));
+    ckpt_field *fields = ckpt__type_allocate(type, nullptr, n * sizeof *fields);
+    ckpt__place *members = ckpt__type_allocate(type, nullptr, n * sizeof *members);
+    type->by_name = ckpt__type_allocate(type, nullptr, n * sizeof(void *));
     if (!fields || !members || !type->by_name)
         return ckpt__no_memory();
     for (size_t i = 0; i < n; i++) {
@@ -149,7 +150,7 @@ static int set_up_custom(ckpt_type *type)
     type->element = type;
     type->elements = type->size = 1;
     type->extent = type->end = type->recipe.numbers[0];
-    type->alignment = _Alignof(void *);
+    type->alignment = alignof(void *);
     type->flat = false;
     type->name = type->recipe.names[0];
     type->kind = CKPT__CLASS_VARIABLE;
@@ -169,14 +170,13 @@ static int set_up_subarray(ckpt_type *type)
     type->extent = ckpt__node(type->box)->extent;
     for (int64_t i = 0; i < ndims; i++) {
         int64_t dim = starts[ndims] == CKPT_ORDER_C ? ndims - 1 - i : i, stride = type->extent;
-        if (__builtin_mul_overflow(stride, sizes[dim], &type->extent) ||
-            type->extent > CKPT__SIZE_MAX)
+        if (ckd_mul(&type->extent, stride, sizes[dim]) || type->extent > CKPT__SIZE_MAX)
             return ckpt__too_large();
         type->box_offset += starts[dim] * stride;
         ckpt__recipe row = {{CKPT_COMBINER_HVECTOR, 3, 1, 0},
                             (int64_t[]){subsizes[dim], 1, stride},
                             &type->box,
-                            NULL};
+                            nullptr};
         ckpt_type *box;
         int rc = type->box_offset > CKPT__SIZE_MAX ? ckpt__too_large() : build(&row, &box);
         if (rc != CKPT_OK)
@@ -224,7 +224,7 @@ static int build(const ckpt__recipe *recipe, ckpt_type **result)
 
 int ckpt__type_make(const ckpt__recipe *recipe, ckpt_type **type)
 {
-    *type = NULL;
+    *type = nullptr;
     int rc = ckpt__recipe_check(recipe);
     return rc < 0 ? rc : build(recipe, type);
 }

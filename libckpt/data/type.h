@@ -8,7 +8,7 @@
 
 #include <ckpt.h>
 
-/* Refuses NULL, and a number that names no built-in type. */
+/* Refuses nullptr, and a number that names no built-in type. */
 int ckpt__type_check(const ckpt_type *type);
 
 /* Flat: of a fixed packed size, with no pointers. Dense: memory is also the packed form. */
@@ -33,8 +33,8 @@ bool ckpt__matches(const ckpt_type *type, const void *memory, uint64_t offset, s
 /* ---- Stored data against the program's type ---- */
 
 /* Checks that both types have the same element, or gives CKPT_EMISMATCH, naming the field. *view
- * (retained; `view` may be NULL) has the size and memory layout of `mine` and the stored order of
- * fields: scatter stored bytes through it. It does not compare counts: the next call does. */
+ * (retained; `view` may be nullptr) has the size and memory layout of `mine` and the stored order
+ * of fields: scatter stored bytes through it. It does not compare counts: the next call does. */
 int ckpt__type_adapt(const ckpt_type *stored, const ckpt_type *mine, const ckpt_type **view);
 
 /* How many of `mine` hold the elements of `count` of `stored`. CKPT_EMISMATCH: no whole number. */

@@ -28,7 +28,7 @@ static const unit time_units[] = {
     {"h hr hrs hour hours", HOUR},
     {"d day days", DAY},
     {"w week weeks", 7 * DAY},
-    {NULL, 0},
+    {nullptr, 0},
 };
 
 static const unit size_units[] = {
@@ -38,10 +38,10 @@ static const unit size_units[] = {
     {"g gb gi gib", 0x1p30L},
     {"t tb ti tib", 0x1p40L},
     {"p pb pi pib", 0x1p50L},
-    {NULL, 0},
+    {nullptr, 0},
 };
 
-static const unit count_units[] = {{"k", 1000}, {NULL, 0}};
+static const unit count_units[] = {{"k", 1000}, {nullptr, 0}};
 
 static const struct {
     const char *name;

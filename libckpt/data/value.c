@@ -55,7 +55,7 @@ static ptrdiff_t lead(const ckpt_type *node)
 int ckpt__values_new(size_t count, const ckpt_type *type, void **data)
 {
     const ckpt_type *node = ckpt__node(type);
-    *data = NULL;
+    *data = nullptr;
     if (count == 0 || node->size == 0)
         return CKPT_OK;
     ptrdiff_t last = node->end > node->extent ? node->end : node->extent;
@@ -74,9 +74,8 @@ void ckpt__values_free(void *data, size_t count, const ckpt_type *type)
     free((char *)data - lead(ckpt__node(type)));
 }
 
-static int release_one(walker *walk, const ckpt_type *node, ptrdiff_t offset, size_t count)
+static int release_one(walker *walk, const ckpt_type *node, ptrdiff_t offset, size_t)
 {
-    (void)count;
     if (walk->owners && node->methods) {
         node->methods->release(node, walk->data + offset);
         walk->owners--;
@@ -171,7 +170,7 @@ static int copy_one(walker *walk, const ckpt_type *node, ptrdiff_t offset, size_
 int ckpt__values_copy(void *to, const void *from, size_t count, const ckpt_type *type,
                       unsigned depth)
 {
-    return fill(&(walker){copy_one, to, from, .depth = depth}, type, count, NULL);
+    return fill(&(walker){copy_one, to, from, .depth = depth}, type, count, nullptr);
 }
 
 static int compare_one(walker *walk, const ckpt_type *node, ptrdiff_t offset, size_t count)

@@ -5,10 +5,10 @@
 #include "libckpt/data/bytes.h"
 #include "libckpt/data/node.h"
 
-/* Refuses a bad type, too large a count, and NULL where there should be data. */
+/* Refuses a bad type, too large a count, and nullptr where there should be data. */
 int ckpt__check_values(const void *data, size_t count, const ckpt_type *type);
 
-/* Zeroed memory for an array, wherever its type's data starts; NULL if it holds no bytes. */
+/* Zeroed memory for an array, wherever its type's data starts; nullptr if it holds no bytes. */
 int ckpt__values_new(size_t count, const ckpt_type *type, void **data);
 void ckpt__values_free(void *data, size_t count, const ckpt_type *type);
 
@@ -26,10 +26,10 @@ int ckpt__compare_flat(const void *a, const void *b, size_t count, const ckpt_ty
 int ckpt__compare_packed(const ckpt_type *type, const void *a, const void *b, unsigned depth,
                          int *order);
 
-/* As memcmp, but with NULL first and a prefix before the whole; gives -1, 0 or 1. */
+/* As memcmp, but with nullptr first and a prefix before the whole; gives -1, 0 or 1. */
 int ckpt__compare_bytes(const void *a, size_t a_size, const void *b, size_t b_size);
 
-/* Refuses NULL, and a stream that has failed. */
+/* Refuses nullptr, and a stream that has failed. */
 int ckpt__check_stream(FILE *stream);
 
 /* Prints a packed value through its type's callback. */

@@ -149,7 +149,7 @@ static int send_capture(ckpt_job *job, const ckpt__capture *capture, ckpt__layou
 static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *failure)
 {
     double start = ckpt__now();
-    ckpt__layout *layout = NULL;
+    ckpt__layout *layout = nullptr;
     atomic_store(&job->guard->calm, false);
     pthread_mutex_unlock(&job->lock);
     job->in_callback = true;
@@ -158,7 +158,7 @@ static int copy_out(ckpt_job *job, const ckpt__capture *capture, ckpt__failure *
     pthread_mutex_lock(&job->lock);
     if (rc != CKPT_OK) {
         ckpt__failure_set(failure, rc, ckpt_error());
-        layout = NULL;
+        layout = nullptr;
     }
     atomic_store(&job->page->activity, CKPT__COPYING);
     do
@@ -183,7 +183,7 @@ void ckpt__capture_state(ckpt_job *job, int64_t step, uint32_t flags, const char
     job->pending_end = &pending->next;
     job->unsettled++;
 
-    ckpt__failure failure = {0};
+    ckpt__failure failure = {};
     int rc = copy_out(job, &capture, &failure);
     if (failure.code == CKPT_OK)
         ckpt__failure_set(&failure, rc, ckpt_error());

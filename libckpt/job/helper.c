@@ -87,7 +87,7 @@ static void on_keep_triggers(ckpt_job *job, ckpt__message *message)
     free(job->settings.triggers);
     job->settings.every = every;
     job->settings.triggers = (char *)message->text;
-    message->text = NULL;
+    message->text = nullptr;
 }
 
 static void on_keep_wishes(ckpt_job *job, ckpt__message *message)
@@ -137,7 +137,7 @@ static void (*const handlers[CKPT__COMMAND_COUNT])(ckpt_job *, ckpt__message *) 
 
 static int connect_and_join(ckpt_job *job)
 {
-    ckpt__link *link = NULL;
+    ckpt__link *link = nullptr;
     pthread_mutex_unlock(&job->lock);
     int rc = ckpt__link_open(job->settings.store, &link);
     pthread_mutex_lock(&job->lock);
@@ -148,7 +148,7 @@ static int connect_and_join(ckpt_job *job)
 static void disconnect(ckpt_job *job)
 {
     ckpt__link_close(job->link);
-    job->link = NULL;
+    job->link = nullptr;
     job->joined = false;
     job->connection++;
     ckpt__pool_reclaim(&job->pool);
@@ -239,7 +239,7 @@ static bool await_message(ckpt_job *job, bool sleep)
     pthread_mutex_unlock(&job->lock);
     poll(watched, CKPT__COUNT(watched), sleep ? -1 : 0);
     if (watched[0].revents)
-        eventfd_read(job->wake_descriptor, &(eventfd_t){0});
+        eventfd_read(job->wake_descriptor, &(eventfd_t){});
     pthread_mutex_lock(&job->lock);
     return watched[1].revents != 0;
 }
@@ -258,7 +258,7 @@ static void *run(void *context)
         idle = !heard && !tend_staging(job);
     }
     pthread_mutex_unlock(&job->lock);
-    return NULL;
+    return nullptr;
 }
 
 int ckpt__helper_start(ckpt_job *job)
@@ -271,8 +271,8 @@ int ckpt__helper_start(ckpt_job *job)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&job->helper, NULL, run, job);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = pthread_create(&job->helper, nullptr, run, job);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (error)
         return ckpt__fail_errno(CKPT_ENOMEM, error, "cannot start libckpt's thread");
     pthread_setname_np(job->helper, "ckpt");
@@ -288,5 +288,5 @@ void ckpt__helper_stop(ckpt_job *job)
     job->closing = true;
     pthread_mutex_unlock(&job->lock);
     ckpt__job_wake_helper(job);
-    pthread_join(job->helper, NULL);
+    pthread_join(job->helper, nullptr);
 }

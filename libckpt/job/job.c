@@ -82,7 +82,7 @@ static bool wait_until(ckpt_job *job, const struct timespec *time)
 
 void ckpt__job_wait(ckpt_job *job)
 {
-    wait_until(job, NULL);
+    wait_until(job, nullptr);
 }
 
 static int report_fatal(ckpt_job *job)
@@ -163,7 +163,7 @@ int ckpt__job_take_slab(ckpt_job *job, uint64_t connection, ckpt__held_slab *sla
     int rc;
     while ((rc = ckpt__job_standing(job, connection)) == CKPT_OK &&
            !ckpt__pool_take_free(pool, slab) && !(waited && ckpt__pool_take_cold(pool, slab)))
-        waited |= !wait_until(job, waited ? NULL : &patience);
+        waited |= !wait_until(job, waited ? nullptr : &patience);
     return rc;
 }
 

@@ -88,7 +88,7 @@ struct ckpt_job {
     int64_t durable_step;
 };
 
-/* Inline, so that the static analyser sees that NULL is refused. */
+/* Inline, so that the static analyser sees that nullptr is refused. */
 static inline int ckpt__job_check(const ckpt_job *job)
 {
     if (!job)
@@ -111,7 +111,7 @@ static inline int ckpt__job_check_caller(const ckpt_job *job, const char *call)
 
 /* ---- job.c: what the threads share. From ckpt__job_notify on, they need the lock. ---- */
 
-void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...) CKPT__PRINTF(3);
+CKPT__PRINTF(3) void ckpt__job_log(ckpt_job *job, ckpt_log_level level, const char *format, ...);
 void ckpt__job_wake_helper(ckpt_job *job);
 
 /* Tells the program's thread, wherever it waits, that something has changed. */

@@ -37,7 +37,7 @@ static void on_misspelling(void *job, const char *line)
 static int create(ckpt_job **made)
 {
     ckpt__guard *guard =
-        mmap(NULL, sizeof *guard, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *guard, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (guard == MAP_FAILED)
         return ckpt__no_memory();
     ckpt_job *job = *made = calloc(1, sizeof *job);
@@ -49,7 +49,7 @@ static int create(ckpt_job **made)
     job->guard = guard;
     job->connection = 1;
     job->pending_end = &job->pending;
-    pthread_mutex_init(&job->lock, NULL);
+    pthread_mutex_init(&job->lock, nullptr);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -92,7 +92,7 @@ static int start(ckpt_job *job)
     if (rc != CKPT_OK || job->settings.rank != 0)
         return rc;
     pthread_mutex_lock(&job->lock);
-    rc = ckpt__job_connect(job, &(uint64_t){0});
+    rc = ckpt__job_connect(job, &(uint64_t){});
     pthread_mutex_unlock(&job->lock);
     return rc;
 }
@@ -129,9 +129,9 @@ int ckpt_open(const char *name, const ckpt_options *options, ckpt_job **opened)
 {
     if (!opened)
         return ckpt__fail(CKPT_EINVAL, "ckpt_open needs a place for the job");
-    *opened = NULL;
+    *opened = nullptr;
     ckpt__reserve_standard_streams();
-    ckpt_job *job = NULL;
+    ckpt_job *job = nullptr;
     int rc = create(&job);
     if (rc == CKPT_OK)
         rc = ckpt__settings_resolve(name, options, &job->settings);
@@ -162,7 +162,7 @@ static void leave(ckpt_job *job)
 
 int ckpt_close(ckpt_job *job)
 {
-    ckpt__failure failure = {0};
+    ckpt__failure failure = {};
     if (job && job->guard->mine) {
         pthread_mutex_lock(&job->lock);
         ckpt__captures_await(job);
@@ -172,7 +172,7 @@ int ckpt_close(ckpt_job *job)
         }
         /* Without a goodbye, the other ranks would be told that this one was lost. */
         if (job->session != 0 && job->settings.size > 1)
-            ckpt__job_connect(job, &(uint64_t){0});
+            ckpt__job_connect(job, &(uint64_t){});
         job->leaving = true;
         if (job->joined && job->fatal.code == CKPT_OK)
             leave(job);

@@ -32,7 +32,7 @@ static int read_words(FILE *file, word_list *list)
         if (ckpt__grow(&list->words, list->count, sizeof *list->words) < 0)
             return CKPT_ENOMEM;
         char **word = &list->words[list->count];
-        if (getdelim(word, &(size_t){0}, '\0', file) < 0) {
+        if (getdelim(word, &(size_t){}, '\0', file) < 0) {
             free(*word);
             return feof(file) ? CKPT_OK : ckpt__no_memory();
         }
@@ -44,7 +44,7 @@ static int pack_command(ckpt_buffer *buffer)
     FILE *file = fopen("/proc/self/cmdline", "re");
     if (!file)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot read /proc/self/cmdline");
-    word_list command = {0};
+    word_list command = {};
     int rc = read_words(file, &command);
     fclose(file);
     if (rc == CKPT_OK)
@@ -85,7 +85,7 @@ int ckpt__origin_read(ckpt_job *job)
 static int unpack_words(const ckpt_buffer *buffer, word_list *list)
 {
     ckpt_buffer reader = ckpt__buffer_reader(buffer);
-    void *words = NULL;
+    void *words = nullptr;
     int rc = ckpt__unpack_new(&reader, &words, &list->count, CKPT_STRING);
     list->words = words;
     return rc;
@@ -120,7 +120,7 @@ static char *show(const word_list *list, char line[LINE_MAX_SHOWN])
 
 int ckpt__origin_compare(const ckpt_job *job, const ckpt__verdict *offer, int regions)
 {
-    word_list then = {0}, now = {0};
+    word_list then = {}, now = {};
     int rc = unpack_words(offer->command, &then);
     if (rc == CKPT_OK)
         rc = unpack_words(job->command, &now);

@@ -8,10 +8,10 @@
 /* `rc` and this thread's error text are the vote. */
 static int vote(ckpt_job *job, uint64_t connection, ckpt__stage stage, int rc, ckpt__message *reply)
 {
-    ckpt_buffer blocks = {0};
+    ckpt_buffer blocks = {};
     if (rc == CKPT_OK && stage == CKPT__STAGE_CHECK)
         rc = ckpt__state_pack_blocks(job->head.state, &blocks);
-    ckpt__vote mine = {job->settings.rank, stage, rc < 0 ? rc : 0, rc < 0 ? ckpt_error() : NULL,
+    ckpt__vote mine = {job->settings.rank, stage, rc < 0 ? rc : 0, rc < 0 ? ckpt_error() : nullptr,
                        &blocks};
     pthread_mutex_lock(&job->lock);
     rc = ckpt__job_ask(job, connection, CKPT__MESSAGE(VOTE, .vote = mine), reply);
@@ -62,7 +62,7 @@ static int get_offer(ckpt_job *job)
 int ckpt__job_source(void *context, ckpt__source **source)
 {
     ckpt_job *job = context;
-    *source = NULL;
+    *source = nullptr;
     int rc = ckpt__job_check(job);
     if (rc == CKPT_OK && (job->stepped || job->captures > 0))
         rc = ckpt__fail(CKPT_EORDER, "the restored snapshot can be read only until the first "
@@ -120,7 +120,7 @@ static void set_restoring(ckpt_job *job, bool restoring)
 /* Callbacks have run and files have moved, so there is no second try. */
 static int apply(ckpt_job *job)
 {
-    ckpt__source *source = job->source.seq ? &job->source : NULL;
+    ckpt__source *source = job->source.seq ? &job->source : nullptr;
     atomic_store(&job->page->step, job->source.step);
     job->in_callback = true;
     int rc = ckpt__state_apply(job->head.state, source);

@@ -17,7 +17,7 @@ static int join(char **text, const char *first, const char *middle, const char *
 {
     if (asprintf(text, "%s%s%s", first, middle, last) >= 0)
         return CKPT_OK;
-    *text = NULL;
+    *text = nullptr;
     return ckpt__no_memory();
 }
 
@@ -42,7 +42,7 @@ static int make_absolute(const char *given, char **path)
         return join(path, home, "", given + 1);
     if (*given == '/')
         return copy(path, given);
-    char *folder = getcwd(NULL, 0);
+    char *folder = getcwd(nullptr, 0);
     if (!folder)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot find the folder that holds '%s'", given);
     while (given[0] == '.' && given[1] == '/')
@@ -57,7 +57,7 @@ int ckpt__store_path(const char *given, char **path)
     int rc = make_absolute(given ? given : "ckpt-store", path);
     if (rc < 0)
         return rc;
-    char *real = realpath(*path, NULL);
+    char *real = realpath(*path, nullptr);
     if (real) {
         free(*path);
         *path = real;
@@ -70,13 +70,13 @@ int ckpt__store_path(const char *given, char **path)
 int ckpt__task_name(const char *name, char **job)
 {
     const char *index = ckpt__array_index();
-    *job = NULL;
+    *job = nullptr;
     int rc = ckpt__check_job_name(name);
     if (rc == CKPT_OK)
         rc = index ? join(job, name, ".", index) : copy(job, name);
     if (rc == CKPT_OK && (rc = ckpt__check_job_name(*job)) < 0) {
         free(*job);
-        *job = NULL;
+        *job = nullptr;
     }
     return rc;
 }
@@ -109,7 +109,7 @@ static int read_given_rank(const ckpt_options *options, ckpt__placement *given)
 /* The launch is CKPT_LAUNCH, a slash and the launcher's id, or whichever of the two exists. */
 static int resolve_ranks(const ckpt_options *options, ckpt__settings *settings)
 {
-    ckpt__placement given = {0}, found;
+    ckpt__placement given = {}, found;
     int rc = read_given_rank(options, &given);
     if (rc < 0)
         return rc;
@@ -122,7 +122,7 @@ static int resolve_ranks(const ckpt_options *options, ckpt__settings *settings)
     const char *inner = rc == CKPT_OK && found.size >= settings->size ? found.id : "";
     if (options->size && options->launch)
         inner = options->launch;
-    const char *outer = choose("CKPT_LAUNCH", NULL, "");
+    const char *outer = choose("CKPT_LAUNCH", nullptr, "");
     return join(&settings->launch, outer, *outer && *inner ? "/" : "", inner);
 }
 
@@ -168,7 +168,7 @@ static int parse_deadline(const char *text, ckpt__settings *settings)
     if (ckpt__is_word(text, "none") || ckpt__is_word(text, "off"))
         return CKPT_OK;
     const char *at = strchr(text, '@');
-    uint64_t start = (uint64_t)time(NULL);
+    uint64_t start = (uint64_t)time(nullptr);
     double left = 0;
     int rc = at ? ckpt__parse_count(at + 1, &start) : ckpt__parse_duration(text, &left);
     settings->deadline = (double)start + left;
@@ -184,9 +184,9 @@ static int resolve_values(const ckpt_options *options, ckpt__settings *settings)
         {"CKPT_STAGING", options->staging, "auto", parse_staging},
         {"CKPT_TIMEOUT", options->timeout, "5m", parse_timeout},
         {"CKPT_SIGNALS", options->signals, "none", parse_signals},
-        {"CKPT_ARGS", NULL, "same", parse_arguments},
-        {"CKPT_FROM", NULL, "newest", parse_from},
-        {"CKPT_DEADLINE", NULL, "none", parse_deadline},
+        {"CKPT_ARGS", nullptr, "same", parse_arguments},
+        {"CKPT_FROM", nullptr, "newest", parse_from},
+        {"CKPT_DEADLINE", nullptr, "none", parse_deadline},
     };
     for (size_t i = 0; i < CKPT__COUNT(values); i++) {
         const char *name = values[i].variable;
@@ -206,9 +206,9 @@ static int resolve_texts(const ckpt_options *options, ckpt__settings *settings)
         {"CKPT_EVERY", options->every, &settings->every},
         {"CKPT_KEEP", options->keep, &settings->keep},
         {"CKPT_TRIGGERS", options->triggers, &settings->triggers},
-        {"CKPT_LISTEN", NULL, &settings->listen},
-        {"CKPT_FROM_ONCE", NULL, &settings->from_once},
-        {"CKPT_COMMAND", NULL, &settings->command},
+        {"CKPT_LISTEN", nullptr, &settings->listen},
+        {"CKPT_FROM_ONCE", nullptr, &settings->from_once},
+        {"CKPT_COMMAND", nullptr, &settings->command},
     };
     int rc = copy(&settings->allocation, ckpt__allocation());
     for (size_t i = 0; rc == CKPT_OK && i < CKPT__COUNT(texts); i++)
@@ -228,7 +228,7 @@ static int add_deadline_rule(ckpt__settings *settings)
 
 static int resolve_folder(ckpt__settings *settings)
 {
-    char *here = getcwd(NULL, 0);
+    char *here = getcwd(nullptr, 0);
     int rc = copy(&settings->folder, choose("CKPT_FOLDER", here, ""));
     free(here);
     return rc;
@@ -253,13 +253,13 @@ static int read_options(const ckpt_options *options, ckpt_options *whole)
 int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings)
 {
     ckpt_options whole = CKPT_OPTIONS_INIT;
-    *settings = (ckpt__settings){0};
+    *settings = (ckpt__settings){};
     int rc = options ? read_options(options, &whole) : CKPT_OK;
     options = &whole;
     if (rc == CKPT_OK)
         rc = resolve_name(name, settings);
     if (rc == CKPT_OK)
-        rc = ckpt__store_path(choose("CKPT_STORE", options->store, NULL), &settings->store);
+        rc = ckpt__store_path(choose("CKPT_STORE", options->store, nullptr), &settings->store);
     if (rc == CKPT_OK)
         rc = resolve_ranks(options, settings);
     if (rc == CKPT_OK)
@@ -282,5 +282,5 @@ void ckpt__settings_clear(ckpt__settings *settings)
                      settings->from_once, settings->command, settings->folder};
     for (size_t i = 0; i < CKPT__COUNT(texts); i++)
         free(texts[i]);
-    *settings = (ckpt__settings){0};
+    *settings = (ckpt__settings){};
 }

@@ -31,7 +31,8 @@ typedef struct {
 int ckpt__settings_resolve(const char *name, const ckpt_options *options, ckpt__settings *settings);
 void ckpt__settings_clear(ckpt__settings *settings);
 
-/* The absolute path of the store `given`, or of the default one for NULL. The caller frees it. */
+/* The absolute path of the store `given`, or of the default one for nullptr. The caller frees it.
+ */
 int ckpt__store_path(const char *given, char **path);
 
 /* `name`, checked, with the task's index in a job array. The caller frees it. */

@@ -14,7 +14,7 @@ static ckpt__key key_of_open_capture(const ckpt_job *job)
 int ckpt__job_compare_shared(void *context)
 {
     ckpt_job *job = context;
-    ckpt_buffer digests = {0};
+    ckpt_buffer digests = {};
     uint64_t connection;
     pthread_mutex_lock(&job->lock);
     ckpt__vote vote = {

@@ -36,7 +36,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     const struct sigaction *before = &previous[number];
     if (before->sa_handler == SIG_DFL) {
         /* A forked child has no job to save, and must die of SIGTERM as it always did. */
-        if (!heard && sigaction(number, before, NULL) == 0)
+        if (!heard && sigaction(number, before, nullptr) == 0)
             raise(number);
     } else if (before->sa_handler != SIG_IGN) {
         if (before->sa_flags & SA_SIGINFO)
@@ -50,7 +50,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static int install(int number)
 {
     struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    if (sigaction(number, NULL, &previous[number]) != 0 || sigaction(number, &ours, NULL) != 0)
+    if (sigaction(number, nullptr, &previous[number]) != 0 ||
+        sigaction(number, &ours, nullptr) != 0)
         return ckpt__fail_errno(CKPT_EINVAL, errno, "cannot handle signal %d", number);
     installed |= ckpt__signal_bit(number);
     return CKPT_OK;
@@ -60,8 +61,8 @@ static int install(int number)
 static void uninstall(int number)
 {
     struct sigaction current;
-    if (sigaction(number, NULL, &current) == 0 && current.sa_sigaction == on_signal &&
-        sigaction(number, &previous[number], NULL) == 0)
+    if (sigaction(number, nullptr, &current) == 0 && current.sa_sigaction == on_signal &&
+        sigaction(number, &previous[number], nullptr) == 0)
         installed &= ~ckpt__signal_bit(number);
 }
 
@@ -92,7 +93,7 @@ static int listen_for(ckpt_job *job, uint64_t signals)
     if (!signals) {
         *place = job->next_listener;
     } else if (!*place) {
-        job->next_listener = NULL;
+        job->next_listener = nullptr;
         *place = job;
     }
     int rc = match_listeners();

@@ -58,7 +58,7 @@ static int ask(ckpt__source *source, const ckpt__message *question, ckpt__messag
 
 static int read_layout(ckpt__source *source, uint32_t rank, ckpt__layout **layout)
 {
-    ckpt__message reply = {0};
+    ckpt__message reply = {};
     int rc = ask(source, CKPT__MESSAGE(ASK_LAYOUT, .ask = {source->seq, rank}), &reply);
     if (rc == CKPT_OK)
         rc = ckpt__layout_unpack(reply.answer.data, layout);
@@ -68,7 +68,7 @@ static int read_layout(ckpt__source *source, uint32_t rank, ckpt__layout **layou
 
 static int read_holders(ckpt__source *source, const char *name, ckpt__holders *holders)
 {
-    ckpt__message reply = {0};
+    ckpt__message reply = {};
     int rc = ask(source, CKPT__MESSAGE(ASK_HOLDERS, .ask = {source->seq, 0, name}), &reply);
     if (rc == CKPT_OK)
         rc = ckpt__holders_unpack(reply.answer.data, holders);

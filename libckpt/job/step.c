@@ -48,7 +48,7 @@ static int check_first_step(ckpt_job *job, int64_t step)
                           "%s was restored at step %" PRId64 ", but its loop went back to step "
                           "%" PRId64 ". " MEND_THE_LOOP,
                           job->settings.job, source->step, step);
-    const char *region = NULL;
+    const char *region = nullptr;
     int rc =
         job->captures > 0 ? CKPT_OK : ckpt__state_find_change(job->head.state, source, &region);
     if (rc != CKPT_OK || !region)
@@ -81,12 +81,12 @@ static void save_if_due(ckpt_job *job, int64_t step, uint64_t gate)
     schedule_rules(job, step);
     if (by_round && ckpt__adopt_rules(job, step) != CKPT_OK)
         ckpt__job_log(job, CKPT_LOG_WARNING, "%s", ckpt_error());
-    ckpt__capture_state(job, step, flags, NULL);
+    ckpt__capture_state(job, step, flags, nullptr);
     if ((flags & CKPT__THEN_STOP) || (by_round && ckpt__gate_holds(gate)))
         ckpt__captures_await(job);
 }
 
-static __attribute__((noinline)) int pass_gate(ckpt_job *job, int64_t step, uint64_t gate)
+[[gnu::noinline]] static int pass_gate(ckpt_job *job, int64_t step, uint64_t gate)
 {
     pthread_mutex_lock(&job->lock);
     save_if_due(job, step, gate);
@@ -97,7 +97,7 @@ static __attribute__((noinline)) int pass_gate(ckpt_job *job, int64_t step, uint
     return rc;
 }
 
-static __attribute__((noinline)) int step_with_care(ckpt_job *job, int64_t step)
+[[gnu::noinline]] static int step_with_care(ckpt_job *job, int64_t step)
 {
     int rc = check_running(job, "ckpt_step");
     if (rc != CKPT_OK)
@@ -155,13 +155,13 @@ int ckpt_save_as(ckpt_job *job, int64_t step, const char *label, unsigned flags)
 
 int ckpt_save(ckpt_job *job, int64_t step)
 {
-    return ckpt_save_as(job, step, NULL, 0);
+    return ckpt_save_as(job, step, nullptr, 0);
 }
 
 int ckpt_finish(ckpt_job *job)
 {
     int rc = check_running(job, "ckpt_finish");
-    return rc == CKPT_OK ? save(job, atomic_load(&job->page->step), CKPT__FINAL, NULL) : rc;
+    return rc == CKPT_OK ? save(job, atomic_load(&job->page->step), CKPT__FINAL, nullptr) : rc;
 }
 
 int ckpt_wait(ckpt_job *job)

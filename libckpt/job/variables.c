@@ -14,11 +14,11 @@ enum { NAME_MAX_BYTES = 40, PREFIX_BYTES = sizeof PREFIX - 1, SHORT_WORD = 4 };
 const char *const ckpt__launch_variables[] = {
     "CKPT_STORE",    "CKPT_JOB",     "CKPT_SIGNALS", "CKPT_EVERY", "CKPT_KEEP", "CKPT_TRIGGERS",
     "CKPT_DEADLINE", "CKPT_STAGING", "CKPT_TIMEOUT", "CKPT_ARGS",  "CKPT_FROM", "CKPT_FROM_ONCE",
-    "CKPT_LAUNCH",   "CKPT_COMMAND", "CKPT_FOLDER",  NULL,
+    "CKPT_LAUNCH",   "CKPT_COMMAND", "CKPT_FOLDER",  nullptr,
 };
 
 static const char *const local_variables[] = {
-    "CKPT_RANK", "CKPT_SIZE", "CKPT_LISTEN", "CKPT_DAEMON", "CKPT_RUNTIME_DIR", NULL,
+    "CKPT_RANK", "CKPT_SIZE", "CKPT_LISTEN", "CKPT_DAEMON", "CKPT_RUNTIME_DIR", nullptr,
 };
 
 static const struct {
@@ -37,7 +37,7 @@ static bool starts_with(const char *text, const char *start)
 /* How many letters must be added, dropped, replaced or swapped with a neighbour. */
 static size_t slips_between(const char *a, const char *b)
 {
-    unsigned char slips[NAME_MAX_BYTES + 1][NAME_MAX_BYTES + 1] = {{0}};
+    unsigned char slips[NAME_MAX_BYTES + 1][NAME_MAX_BYTES + 1] = {};
     size_t rows = strlen(a), columns = strlen(b);
     for (size_t i = 0; i <= rows; i++)
         for (size_t k = 0; k <= columns; k++) {
@@ -59,11 +59,11 @@ static bool is_near(const char *name, const char *real, size_t slips)
     return slips <= (strlen(real) - PREFIX_BYTES > SHORT_WORD ? 2 : 1) || starts_with(name, real);
 }
 
-/* `name` is in capitals. NULL if none is near. */
+/* `name` is in capitals. nullptr if none is near. */
 static const char *nearest_variable(const char *name)
 {
     static const char *const *const lists[] = {ckpt__launch_variables, local_variables};
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < CKPT__COUNT(guesses); i++)
         if (strcmp(name, guesses[i].guess) == 0)
@@ -96,7 +96,7 @@ void ckpt__warn_of_misspellings(void (*warn)(void *context, const char *line), v
 {
     char name[NAME_MAX_BYTES + 1], line[4 * NAME_MAX_BYTES];
     for (char **entry = environ; entry && *entry; entry++) {
-        const char *real = read_name(*entry, name) ? nearest_variable(name) : NULL;
+        const char *real = read_name(*entry, name) ? nearest_variable(name) : nullptr;
         if (!real || (strcmp(name, real) == 0 && starts_with(*entry, real)))
             continue;
         snprintf(line, sizeof line, "%.*s is no setting, and is ignored; did you mean %s?",

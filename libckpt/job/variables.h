@@ -2,7 +2,7 @@
 #ifndef CKPT_JOB_VARIABLES_H
 #define CKPT_JOB_VARIABLES_H
 
-/* Those that are alike on every host and rank of a launch. NULL ends them. */
+/* Those that are alike on every host and rank of a launch. nullptr ends them. */
 extern const char *const ckpt__launch_variables[];
 
 /* Calls `warn` with a line for each variable that is set, and seems meant for one of ckpt's.

@@ -33,7 +33,7 @@ typedef struct {
 
 static box box_of(const ckpt__entry *entry)
 {
-    box cells = {0};
+    box cells = {};
     for (uint32_t i = 0; i < entry->ndims; i++) {
         uint32_t axis = ckpt__axis(entry, i);
         cells.low[i] = entry->start[axis];
@@ -135,12 +135,12 @@ static int check_array(const ckpt__region *region, const ckpt__entry *stored)
     for (uint32_t i = 0; same && i < mine->ndims; i++)
         same = stored->global[ckpt__axis(stored, i)] == mine->global[ckpt__axis(mine, i)];
     if (!same)
-        return ckpt__mismatch(region, stored, NULL);
-    int rc = ckpt__type_adapt(stored->type, mine->type, NULL);
+        return ckpt__mismatch(region, stored, nullptr);
+    int rc = ckpt__type_adapt(stored->type, mine->type, nullptr);
     if (rc == CKPT_EMISMATCH)
         return ckpt__mismatch(region, stored, ckpt_error());
     if (rc == CKPT_OK && ckpt_type_size(stored->type) != ckpt_type_size(mine->type))
-        return ckpt__mismatch(region, stored, NULL);
+        return ckpt__mismatch(region, stored, nullptr);
     return rc;
 }
 
@@ -150,7 +150,7 @@ static int take_from(search *s, uint32_t rank, const ckpt__entry *stored)
     if (rc < 0)
         return rc;
     s->region->origin.found = true;
-    box held = box_of(stored), both = {0};
+    box held = box_of(stored), both = {};
     /* Downwards, so that the boxes that this adds, or moves from the end, are not met again. */
     for (size_t i = s->count; rc == CKPT_OK && i-- > 0;) {
         if (!intersect(&s->missing[i], &held, s->ndims, &both))
@@ -165,7 +165,7 @@ static int take_from(search *s, uint32_t rank, const ckpt__entry *stored)
 
 static int take_from_others(search *s, ckpt__source *source)
 {
-    ckpt__holders holders = {0};
+    ckpt__holders holders = {};
     int rc = source->holders(source, s->region->entry.name, &holders);
     for (size_t i = 0; rc == CKPT_OK && i < holders.count; i++)
         rc = take_from(s, holders.ranks[i], &holders.entries[i]);
@@ -190,7 +190,7 @@ int ckpt__block_match(ckpt__state *state, ckpt__source *source, ckpt__region *re
 {
     search s = {.region = region, .ndims = region->entry.ndims};
     box mine = box_of(&region->entry);
-    const ckpt__entry *own = NULL;
+    const ckpt__entry *own = nullptr;
     uint32_t rank = state->hooks.rank;
     int rc = region->entry.count ? add_missing(&s, &mine) : CKPT_OK;
     if (rc == CKPT_OK && rank < source->ranks)

@@ -110,8 +110,8 @@ static int watch_all(ckpt__state *state)
 {
     free(state->watched);
     free(state->captured);
-    state->watched = reallocarray(NULL, state->regions.count + 1, sizeof(ckpt__region *));
-    state->captured = reallocarray(NULL, state->regions.count + 1, sizeof *state->captured);
+    state->watched = reallocarray(nullptr, state->regions.count + 1, sizeof(ckpt__region *));
+    state->captured = reallocarray(nullptr, state->regions.count + 1, sizeof *state->captured);
     if (!state->watched || !state->captured)
         return ckpt__no_memory();
     state->watched_count = 0;
@@ -127,7 +127,7 @@ static int describe_watched(ckpt__state *state)
     for (size_t i = 0; i < state->watched_count; i++) {
         ckpt__region *region = state->watched[i];
         int rc = region->file && !flushed ? ckpt__flush_stdio() : CKPT_OK;
-        flushed |= region->file != NULL;
+        flushed |= region->file != nullptr;
         if (rc < 0 || (rc = describe(state, region)) < 0)
             return rc;
         bool left_out = rc == LEFT_OUT;
@@ -179,7 +179,7 @@ static void list_captured(ckpt__state *state, ckpt__region *region, size_t place
                  ckpt__type_is_dense(entry->type);
     region->place = place;
     state->captured[place] = (ckpt__captured){entry->offset, entry->carried ? 0 : entry->bytes,
-                                              plain ? region->data : NULL, region};
+                                              plain ? region->data : nullptr, region};
 }
 
 static int list_regions(ckpt__state *state)
@@ -189,7 +189,7 @@ static int list_regions(ckpt__state *state)
         return rc;
     size_t place = 0;
     state->watched_count = 0;
-    state->shared = NULL;
+    state->shared = nullptr;
     for (ckpt__region *region = state->first; region; region = region->next) {
         region->steady = is_steady(region);
         if ((region->flags & CKPT_SHARED) && region->entry.kind == CKPT__ARRAY &&

@@ -8,9 +8,9 @@ enum { SCANS_MAX = 16 }; /* so many cost about as much as the index */
 
 static void clear(ckpt__catalog *catalog)
 {
-    ckpt__names_clear(&catalog->index, NULL);
+    ckpt__names_clear(&catalog->index, nullptr);
     ckpt__layout_release(catalog->layout);
-    catalog->layout = NULL;
+    catalog->layout = nullptr;
 }
 
 void ckpt__catalogs_clear(ckpt__catalogs *catalogs)
@@ -37,7 +37,7 @@ static int make_index(ckpt__catalog *catalog)
     for (size_t i = 0; rc == CKPT_OK && i < layout->count; i++)
         rc = ckpt__names_put(&catalog->index, layout->entries[i].name, &layout->entries[i]);
     if (rc < 0)
-        ckpt__names_clear(&catalog->index, NULL);
+        ckpt__names_clear(&catalog->index, nullptr);
     return rc;
 }
 
@@ -46,7 +46,7 @@ static const ckpt__entry *scan(const ckpt__layout *layout, size_t from, size_t t
     for (size_t i = from; i < to && i < layout->count; i++)
         if (strcmp(layout->entries[i].name, name) == 0)
             return &layout->entries[i];
-    return NULL;
+    return nullptr;
 }
 
 int ckpt__catalog_entry(ckpt__catalog *catalog, const char *name, const ckpt__entry **entry)
@@ -86,7 +86,7 @@ int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank,
 {
     ckpt__catalog *catalog;
     int rc = ckpt__catalog_get(state, source, *rank, &catalog);
-    *entry = NULL;
+    *entry = nullptr;
     if (rc == CKPT_OK)
         rc = ckpt__catalog_entry(catalog, name, entry);
     if (!*entry || (*entry)->spread != CKPT__SHARED || *rank == 0)

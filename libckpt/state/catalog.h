@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t seq;
     uint32_t rank;
-    ckpt__layout *layout; /* NULL: none is loaded */
+    ckpt__layout *layout; /* nullptr: none is loaded */
     size_t next, scans;   /* the entry after the latest found, and how often that was not it */
     ckpt__names index;    /* made once scans have been too many */
 } ckpt__catalog;
@@ -23,11 +23,11 @@ uint32_t ckpt__own_rank(const ckpt__state *state, const ckpt__source *source);
 int ckpt__catalog_get(ckpt__state *state, ckpt__source *source, uint32_t rank,
                       ckpt__catalog **catalog);
 
-/* NULL if there is none. Quickest for names in the order in which they were saved. */
+/* nullptr if there is none. Quickest for names in the order in which they were saved. */
 int ckpt__catalog_entry(ckpt__catalog *catalog, const char *name, const ckpt__entry **entry);
 
 /* The entry that has the bytes of `name` for saved rank *rank, which becomes 0 for a shared one.
- * NULL if that rank has no such region. */
+ * nullptr if that rank has no such region. */
 int ckpt__catalog_find(ckpt__state *state, ckpt__source *source, uint32_t *rank, const char *name,
                        const ckpt__entry **entry);
 

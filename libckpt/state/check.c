@@ -151,7 +151,7 @@ static int account_for_rank(ckpt__state *state, ckpt__source *source, uint32_t r
         const ckpt__region *region = likely && strcmp(likely->name, stored->name) == 0
                                          ? likely
                                          : ckpt__names_find(&state->regions, stored->name);
-        likely = region ? region->next : NULL;
+        likely = region ? region->next : nullptr;
         if (!ckpt__names_find(&state->ignored, stored->name))
             rc = ckpt__about(account_for(state, source, rank, stored, region), stored->name);
     }

@@ -64,9 +64,9 @@ int ckpt__mismatch(const ckpt__region *region, const ckpt__entry *stored, const 
 static char *values_text(const void *values, size_t count, const ckpt_type *type,
                          char text[VALUE_TEXT])
 {
-    char *printed = NULL;
+    char *printed = nullptr;
     size_t length = 0;
-    const char *at = ckpt_format(&printed, NULL, values, count, type) < 0 ? "?" : printed;
+    const char *at = ckpt_format(&printed, nullptr, values, count, type) < 0 ? "?" : printed;
     for (; *at && length < VALUE_TEXT - sizeof "..."; at++) {
         if (*at != '\n') {
             text[length++] = *at;

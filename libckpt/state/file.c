@@ -56,14 +56,14 @@ int ckpt__sync_folder_of(const char *path)
 
 static int make_absolute(const char *path, char **absolute)
 {
-    char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *folder = path[0] == '/' ? nullptr : getcwd(nullptr, 0);
     if (path[0] != '/' && !folder)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot find the folder that %s lies in", path);
     int length = asprintf(absolute, "%s%s%s", folder ? folder : "", folder ? "/" : "", path);
     free(folder);
     if (length >= 0)
         return CKPT_OK;
-    *absolute = NULL;
+    *absolute = nullptr;
     return ckpt__no_memory();
 }
 
@@ -81,7 +81,7 @@ int ckpt__file_new(const char *path, ckpt__file **file)
     if (rc == CKPT_OK || rc == CKPT_ENOENT)
         return CKPT_OK;
     ckpt__file_free(*file);
-    *file = NULL;
+    *file = nullptr;
     return rc;
 }
 
@@ -146,9 +146,9 @@ int ckpt__file_stage(ckpt__file *file, uint32_t rank)
     int found = ckpt__file_look(file, &(bool){false});
     if (found < 0 && found != CKPT_ENOENT)
         return found;
-    file->target = found == CKPT_OK ? realpath(file->path, NULL) : strdup(file->path);
+    file->target = found == CKPT_OK ? realpath(file->path, nullptr) : strdup(file->path);
     if (!file->target || asprintf(&file->staged, "%s.ckpt-%u", file->target, rank) < 0) {
-        file->staged = NULL;
+        file->staged = nullptr;
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot resolve %s", file->path);
     }
     unlink(file->staged);
@@ -190,5 +190,5 @@ void ckpt__file_discard(ckpt__file *file)
     free(file->staged);
     free(file->target);
     file->fd = -1;
-    file->staged = file->target = NULL;
+    file->staged = file->target = nullptr;
 }

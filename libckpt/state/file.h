@@ -17,7 +17,7 @@ typedef struct {
 
 int ckpt__file_new(const char *path, ckpt__file **file);
 
-/* Deletes a staged copy. Takes NULL. */
+/* Deletes a staged copy. Takes nullptr. */
 void ckpt__file_free(ckpt__file *file);
 
 /* Updates `seen`, and says whether that changed. CKPT_ENOENT: the file is missing. */

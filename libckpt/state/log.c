@@ -22,7 +22,7 @@ enum { TAIL = 4096, COPY = 1 << 20 };
 int ckpt__flush_stdio(void)
 {
     sigset_t mask = ckpt__hold_sigpipe();
-    int errnum = fflush(NULL) == 0 ? 0 : errno;
+    int errnum = fflush(nullptr) == 0 ? 0 : errno;
     ckpt__drop_sigpipe(&mask);
     if (errnum == ENOSPC || errnum == EDQUOT || errnum == EFBIG || errnum == EIO)
         return ckpt__fail_errno(CKPT_EIO, errnum, "cannot flush the program's open files");
@@ -169,7 +169,7 @@ static void move_writers_to_end(const struct stat *log)
         return;
     for (const struct dirent *item; (item = readdir(descriptors));) {
         struct stat status;
-        int fd = (int)strtol(item->d_name, NULL, 10);
+        int fd = (int)strtol(item->d_name, nullptr, 10);
         if (fstat(fd, &status) == 0 && status.st_dev == log->st_dev &&
             status.st_ino == log->st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
             lseek(fd, 0, SEEK_END);
@@ -189,7 +189,7 @@ static int close_gap(const char *path, int fd, uint64_t from, uint64_t to, uint6
 int ckpt__log_cut(const ckpt__file *log, uint64_t from, uint64_t to, char **aside)
 {
     struct stat status;
-    *aside = NULL;
+    *aside = nullptr;
     int fd, rc = open_log(log, O_RDWR, &fd, &status);
     if (rc < 0)
         return rc == CKPT_ENOENT ? CKPT_OK : rc;

@@ -17,7 +17,7 @@ int ckpt__log_claim(ckpt__file *log);
 int ckpt__log_check(const ckpt__file *log, ckpt_buffer *mark);
 
 /* Moves the bytes between `from` and `to`, or the end if that comes first, to a new file. The
- * caller frees that file's name, which is NULL if there were none. */
+ * caller frees that file's name, which is nullptr if there were none. */
 int ckpt__log_cut(const ckpt__file *log, uint64_t from, uint64_t to, char **aside);
 
 #endif

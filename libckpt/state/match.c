@@ -28,12 +28,13 @@ static int match_elements(ckpt__region *region, const ckpt__entry *stored)
     if (rc == CKPT_OK)
         rc = ckpt__type_recount(stored->type, stored->count, mine->type, &origin->count);
     if (rc == CKPT_EMISMATCH)
-        return ckpt__mismatch(region, stored, ckpt__type_members(mine->type) ? ckpt_error() : NULL);
+        return ckpt__mismatch(region, stored,
+                              ckpt__type_members(mine->type) ? ckpt_error() : nullptr);
     if (rc < 0 || region->kind == CKPT_REGION_FIXED)
         return rc;
     if (origin->count != mine->count && !(region->flags & CKPT_RESIZE))
         return ckpt__mismatch(region, stored, "ckpt_stored_find or CKPT_RESIZE gives the count");
-    return same_shape(region, stored) ? CKPT_OK : ckpt__mismatch(region, stored, NULL);
+    return same_shape(region, stored) ? CKPT_OK : ckpt__mismatch(region, stored, nullptr);
 }
 
 int ckpt__match_entry(ckpt__region *region, uint32_t rank, const ckpt__entry *stored)
@@ -44,7 +45,7 @@ int ckpt__match_entry(ckpt__region *region, uint32_t rank, const ckpt__entry *st
                                     .bytes = stored->bytes,
                                     .count = stored->count};
     if (ckpt__entry_kind(stored) != region->kind || stored->spread == CKPT__BLOCK)
-        return ckpt__mismatch(region, stored, NULL);
+        return ckpt__mismatch(region, stored, nullptr);
     bool typed = region->kind == CKPT_REGION_MEMORY || region->kind == CKPT_REGION_FIXED;
     return typed ? match_elements(region, stored) : CKPT_OK;
 }
@@ -76,7 +77,7 @@ static int refuse_absent(const ckpt__region *region)
  * file that others hold for themselves is simply not this rank's. */
 static int match_foreign_file(const ckpt__state *state, ckpt__source *source, ckpt__region *region)
 {
-    ckpt__holders holders = {0};
+    ckpt__holders holders = {};
     int rc = source->holders(source, region->entry.name, &holders);
     if (rc == CKPT_OK && holders.count == 0)
         rc = refuse_absent(region);

@@ -56,9 +56,9 @@ static int grow(ckpt__names *names)
 void *ckpt__names_find(const ckpt__names *names, const char *name)
 {
     if (!names->count)
-        return NULL;
+        return nullptr;
     size_t i = probe(names, name, hash_of(name));
-    return names->hashes[i] ? names->slots[i].item : NULL;
+    return names->hashes[i] ? names->slots[i].item : nullptr;
 }
 
 int ckpt__names_put(ckpt__names *names, const char *name, void *item)
@@ -92,5 +92,5 @@ void ckpt__names_clear(ckpt__names *names, void (*release)(void *))
         if (names->hashes[i])
             release(names->slots[i].item);
     free(names->slots);
-    *names = (ckpt__names){0};
+    *names = (ckpt__names){};
 }

@@ -11,7 +11,7 @@ typedef struct {
     size_t count, capacity;
 } ckpt__names;
 
-/* NULL if the name is absent. */
+/* nullptr if the name is absent. */
 void *ckpt__names_find(const ckpt__names *names, const char *name);
 
 /* Replaces the item of a name that is present, which cannot fail. */
@@ -20,7 +20,7 @@ int ckpt__names_put(ckpt__names *names, const char *name, void *item);
 /* The name must be present. */
 void ckpt__names_remove(ckpt__names *names, const char *name);
 
-/* Passes each item to `release`, unless that is NULL. */
+/* Passes each item to `release`, unless that is nullptr. */
 void ckpt__names_clear(ckpt__names *names, void (*release)(void *));
 
 #endif

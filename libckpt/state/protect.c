@@ -146,7 +146,7 @@ int ckpt_update(ckpt_job *job, const char *name, void *data, size_t count)
 int ckpt_unprotect(ckpt_job *job, const char *name)
 {
     ckpt__state *state;
-    ckpt__region *region = NULL;
+    ckpt__region *region = nullptr;
     int rc = ckpt__region_to_change(job, name, &state, &region);
     if (!region)
         return rc;
@@ -167,7 +167,7 @@ static const char *flags_fault(const ckpt__region *region, unsigned flags)
         return "CKPT_RESIZE needs a region of ckpt_protect_ref";
     if ((flags & CKPT_RESIZE) && ckpt_type_lower_bound(region->entry.type) != 0)
         return "CKPT_RESIZE needs a type whose lower bound is 0";
-    return NULL;
+    return nullptr;
 }
 
 int ckpt_set_flags(ckpt_job *job, const char *name, unsigned flags)
@@ -239,7 +239,7 @@ int ckpt_defer(ckpt_job *job, const char *name)
     int rc = ckpt__state_to_change(job, &state);
     if (rc < 0 || (rc = refuse_after_resume(state, "ckpt_defer")) < 0)
         return rc;
-    state->defer_all |= name == NULL;
+    state->defer_all |= name == nullptr;
     return name ? note_name(&state->deferred, name) : CKPT_OK;
 }
 

@@ -26,7 +26,7 @@ void ckpt__state_free(ckpt__state *state)
         next = region->next;
         ckpt__region_free(region);
     }
-    ckpt__names_clear(&state->regions, NULL);
+    ckpt__names_clear(&state->regions, nullptr);
     ckpt__names_clear(&state->ignored, free);
     ckpt__names_clear(&state->deferred, free);
     ckpt__catalogs_clear(&state->catalogs);
@@ -108,7 +108,7 @@ void ckpt__origin_clear(ckpt__origin *origin)
     ckpt_type_release(origin->view);
     ckpt__pieces_free(origin->pieces, origin->npieces);
     ckpt__buffer_destroy(&origin->loaded);
-    *origin = (ckpt__origin){0};
+    *origin = (ckpt__origin){};
 }
 
 void ckpt__region_free(ckpt__region *region)

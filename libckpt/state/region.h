@@ -137,8 +137,8 @@ int ckpt__about(int rc, const char *name);
     (ckpt__set_error(0, "%s", ""), ckpt__callback_result(call, which))
 int ckpt__callback_result(int result, const char *which);
 
-void ckpt__state_log(const ckpt__state *state, ckpt_log_level level, const char *format, ...)
-    CKPT__PRINTF(3);
+CKPT__PRINTF(3)
+void ckpt__state_log(const ckpt__state *state, ckpt_log_level level, const char *format, ...);
 
 /* ---- shape.c ---- */
 
@@ -147,7 +147,7 @@ void ckpt__state_log(const ckpt__state *state, ckpt_log_level level, const char 
 int ckpt__region_measure(ckpt__region *region);
 
 /* A type that selects a box of a block's memory. Lists are slowest first, and `corner` counts from
- * the block's first cell. NULL if the box is all of the memory. */
+ * the block's first cell. nullptr if the box is all of the memory. */
 int ckpt__block_box_type(const ckpt__region *region, const uint64_t *corner,
                          const uint64_t *extents, const ckpt_type *cell, const ckpt_type **type);
 

@@ -1,4 +1,5 @@
 /* The later stages of a restore, which change the program's memory and files. */
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +30,7 @@ static int resize(ckpt__region *region)
     if (!(region->flags & CKPT_RESIZE))
         return CKPT_OK;
     memcpy(&data, region->pointer, sizeof data);
-    if (__builtin_mul_overflow(count, ckpt_type_extent(region->entry.type), &bytes) ||
+    if (ckd_mul(&bytes, count, ckpt_type_extent(region->entry.type)) ||
         !(data = realloc(data, bytes ? bytes : 1)))
         return ckpt__fail(CKPT_ENOMEM, "out of memory for %zu elements", count);
     memcpy(region->pointer, &data, sizeof data);
@@ -99,7 +100,7 @@ static int unpack(ckpt__state *state, ckpt__region *region, ckpt_buffer *buffer)
 static int cut_log(const ckpt__state *state, ckpt__region *region)
 {
     bool found = region->origin.found;
-    char *aside = NULL;
+    char *aside = nullptr;
     int rc = ckpt__flush_stdio();
     if (rc == CKPT_OK)
         rc = ckpt__log_cut(region->file, found ? region->origin.count : 0,
@@ -136,7 +137,7 @@ static int apply(ckpt__state *state, const ckpt__source *source, ckpt__region *r
         rc = apply_to_file(state, source, region);
     } else if (region->deferred) {
         region->packed = origin->loaded;
-        origin->loaded = (ckpt_buffer){0};
+        origin->loaded = (ckpt_buffer){};
         origin->bytes = 0;
     } else if (origin->found && region->entry.kind == CKPT__BUFFER) {
         rc = unpack(state, region, &origin->loaded);

@@ -1,5 +1,6 @@
 /* Shapes and blocks: how a region's memory is arranged. */
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ static uint64_t cells_in(const uint64_t *extents, uint32_t ndims, uint32_t skipp
 {
     uint64_t cells = 1;
     for (uint32_t i = 0; i < ndims; i++)
-        if (i + 1 != skipped && __builtin_mul_overflow(cells, extents[i], &cells))
+        if (i + 1 != skipped && ckd_mul(&cells, cells, extents[i]))
             cells = UINT64_MAX;
     return cells;
 }
@@ -71,7 +72,7 @@ int ckpt__block_box_type(const ckpt__region *region, const uint64_t *corner,
         starts[i] = region->before[axis] + corner[i];
         whole &= sizes[i] == subsizes[i];
     }
-    ckpt_type *box = NULL;
+    ckpt_type *box = nullptr;
     int rc = whole ? CKPT_OK
                    : ckpt_type_subarray(region->entry.ndims, sizes, subsizes, starts, CKPT_ORDER_C,
                                         cell, &box);
@@ -82,7 +83,7 @@ int ckpt__block_box_type(const ckpt__region *region, const uint64_t *corner,
 static int make_interior(ckpt__region *region)
 {
     const ckpt__entry *entry = &region->entry;
-    uint64_t corner[CKPT_DIMS_MAX] = {0}, extents[CKPT_DIMS_MAX];
+    uint64_t corner[CKPT_DIMS_MAX] = {}, extents[CKPT_DIMS_MAX];
     if (entry->spread != CKPT__BLOCK || cells_in(entry->shape, entry->ndims, 0) == 0)
         return CKPT_OK;
     for (uint32_t i = 0; i < entry->ndims; i++)
@@ -130,7 +131,7 @@ static void give_shape(ckpt__region *region, const shape *wanted, uint64_t *numb
     region->before = lists[BEFORE];
     region->allocated = lists[ALLOCATED];
     region->auto_extent = wanted->auto_extent;
-    region->interior = NULL;
+    region->interior = nullptr;
     region->since = 0;
 }
 
@@ -140,7 +141,7 @@ static int reshape(ckpt__region *region, shape *wanted)
 {
     if (has_shape(region, wanted))
         return CKPT_OK;
-    uint64_t *numbers = wanted->ndims ? malloc(shape_bytes(wanted)) : NULL;
+    uint64_t *numbers = wanted->ndims ? malloc(shape_bytes(wanted)) : nullptr;
     if (wanted->ndims && !numbers)
         return ckpt__no_memory();
     if (numbers)
@@ -207,8 +208,7 @@ static int add_block_axis(shape *wanted, size_t axis, size_t global, size_t star
                           "in dimension %zu, %" PRIu64 " cells from %zu pass the global extent of "
                           "%zu; both count from 0",
                           axis, extent, start, global);
-    if (__builtin_add_overflow(extent, before, &allocated) ||
-        __builtin_add_overflow(allocated, after, &allocated))
+    if (ckd_add(&allocated, extent, before) || ckd_add(&allocated, allocated, after))
         return ckpt__fail(CKPT_ELIMIT, "dimension %zu has too many ghost cells", axis);
     numbers[GLOBAL * wanted->ndims] = global;
     numbers[START * wanted->ndims] = start;
@@ -225,7 +225,7 @@ static const char *block_fault(const ckpt__region *region, bool described)
         return "a block's type may hold no strings or other pointers";
     if (region->flags & (CKPT_SHARED | CKPT_RESIZE))
         return "a region with CKPT_SHARED or CKPT_RESIZE cannot be a block";
-    return NULL;
+    return nullptr;
 }
 
 int ckpt_block(ckpt_job *job, const char *name, size_t ndims, const size_t *global,

@@ -30,13 +30,13 @@ typedef struct ckpt__source {
 typedef struct {
     uint32_t rank, size;
     void *job;
-    /* The snapshot that ckpt_resume will restore or has restored; NULL for a fresh start. Before
+    /* The snapshot that ckpt_resume will restore or has restored; nullptr for a fresh start. Before
      * the resume the first call is collective. CKPT_EORDER after the first step or save. */
     int (*source)(void *job, ckpt__source **source);
     /* The state now takes about this many bytes of stream: staging can be made ready. */
     void (*resized)(void *job, uint64_t bytes);
     void (*log)(void *job, ckpt_log_level level, const char *line);
-    /* A capture of several ranks is described, and has shared memory to compare. May be NULL. */
+    /* A capture of several ranks is described, and has shared memory to compare. May be nullptr. */
     int (*compare_shared)(void *job);
 } ckpt__state_hooks;
 
@@ -81,12 +81,12 @@ void ckpt__state_recopy(ckpt__state *state);
 
 /* A restore has three stages, and all ranks agree after each. Check touches nothing. Load fills
  * memory, and may be followed by a check of an older snapshot. Apply runs load callbacks and puts
- * files in place; with a NULL source it marks a fresh start. */
+ * files in place; with a nullptr source it marks a fresh start. */
 int ckpt__state_check(ckpt__state *state, ckpt__source *source);
 int ckpt__state_load(ckpt__state *state, ckpt__source *source);
 int ckpt__state_apply(ckpt__state *state, ckpt__source *source);
 
-/* Names a region whose memory differs from the restored snapshot, or NULL if none does. */
+/* Names a region whose memory differs from the restored snapshot, or nullptr if none does. */
 int ckpt__state_find_change(ckpt__state *state, ckpt__source *source, const char **name);
 
 #endif

@@ -4,7 +4,7 @@
 #include "libckpt/data/sized.h"
 #include "libckpt/state/transfer.h"
 
-/* One saved rank. `catalog` is NULL on a fresh start, and `source` once the job has moved on. */
+/* One saved rank. `catalog` is nullptr on a fresh start, and `source` once the job has moved on. */
 typedef struct {
     ckpt__state *state;
     ckpt__source *source;
@@ -13,7 +13,7 @@ typedef struct {
 
 static int open_rank(ckpt_job *job, int rank, saved_rank *saved)
 {
-    *saved = (saved_rank){0};
+    *saved = (saved_rank){};
     int rc = ckpt__state_of(job, &saved->state);
     if (rc < 0 || (rc = saved->state->hooks.source(saved->state->hooks.job, &saved->source)) < 0 ||
         !saved->source)
@@ -38,7 +38,7 @@ static int open_list(ckpt_job *job, int rank, saved_rank *saved)
     ckpt__catalog *own = &state->catalogs.own;
     if (!own->layout || own->seq != state->restored_seq)
         own = &state->catalogs.first;
-    *saved = (saved_rank){.state = state, .catalog = state->restored_seq ? own : NULL};
+    *saved = (saved_rank){.state = state, .catalog = state->restored_seq ? own : nullptr};
     return CKPT_OK;
 }
 
@@ -59,7 +59,7 @@ static int find_listed(const saved_rank *saved, const char *name, const ckpt__en
 /* Only rank 0 knows the size of a shared file or buffer. */
 static int with_bytes(const saved_rank *saved, uint32_t *rank, const ckpt__entry **entry)
 {
-    const ckpt__entry *whole = NULL;
+    const ckpt__entry *whole = nullptr;
     ckpt__catalog *first = &saved->state->catalogs.first;
     *rank = saved->catalog->rank;
     if ((*entry)->spread != CKPT__SHARED || *rank == 0)
@@ -209,7 +209,7 @@ int ckpt_read_with(ckpt_job *job, int rank, const char *name, ckpt_load_fn *load
 {
     saved_rank saved;
     const ckpt__entry *stored;
-    ckpt__region reader = {0};
+    ckpt__region reader = {};
     if (!load)
         return ckpt__fail(CKPT_EINVAL, "ckpt_read_with needs a load callback");
     int rc = open_reader(job, rank, name, &saved, &stored, &reader);

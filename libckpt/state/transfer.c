@@ -92,7 +92,7 @@ int ckpt__transfer_array(ckpt__transfer *transfer, const ckpt__region *region)
     if (region->entry.spread == CKPT__BLOCK)
         return ckpt__block_request(transfer, region);
     if (region->file)
-        return add_whole(transfer, region, NULL, region->file);
+        return add_whole(transfer, region, nullptr, region->file);
     return add_whole(transfer, region, region->origin.view, region->data);
 }
 
@@ -112,6 +112,6 @@ int ckpt__transfer_end(ckpt__transfer *transfer, int rc)
     if (rc >= 0)
         rc = fetch(transfer);
     free(transfer->requests);
-    transfer->requests = NULL;
+    transfer->requests = nullptr;
     return rc;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     ckpt__extent from;
-    const ckpt_type *type; /* of the array at `memory`; NULL if that is a ckpt__file */
+    const ckpt_type *type; /* of the array at `memory`; nullptr if that is a ckpt__file */
     void *memory;
     uint64_t at; /* in the array's packed form */
     const char *name;

@@ -15,7 +15,7 @@ char *ckpt__host_name(char name[CKPT__HOST_MAX]);
  */
 int ckpt__daemon_address(const char *store, struct sockaddr_un *address);
 
-/* Whether the other end of a Unix socket belongs to this user. `pid` may be NULL. */
+/* Whether the other end of a Unix socket belongs to this user. `pid` may be nullptr. */
 bool ckpt__peer_is_me(int socket, int *pid);
 
 #endif

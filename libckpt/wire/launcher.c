@@ -30,7 +30,7 @@ static const family families[] = {
                   "OMPI_COMM_WORLD_RANK",
                   "OMPI_COMM_WORLD_SIZE",
                   {"OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE"}},
-    [HYDRA] = {"hydra", "PMI_RANK", "PMI_SIZE", {NULL}},
+    [HYDRA] = {"hydra", "PMI_RANK", "PMI_SIZE", {nullptr}},
     /* The batch shell has SLURM_PROCID too, but only a step has this size. */
     [SLURM] = {"slurm",
                "SLURM_PROCID",
@@ -58,7 +58,7 @@ const char *ckpt__variable(const char *name)
         snprintf(copy, sizeof copy, CKPT__FORWARDED "%s", name);
         value = getenv(copy);
     }
-    return value && !ckpt__is_word(value, "") ? value : NULL;
+    return value && !ckpt__is_word(value, "") ? value : nullptr;
 }
 
 const char *ckpt__allocation(void)
@@ -78,7 +78,7 @@ const char *ckpt__array_index(void)
         if (index && strcmp(index, schedulers[i].no_index) != 0)
             return index;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A file of /proc/PID, read as strings that each end in NUL. One that cannot be read is empty. */
@@ -98,7 +98,7 @@ static proc_strings open_strings(pid_t pid, const char *name)
 static const char *next_string(proc_strings *strings)
 {
     if (!strings->file || getdelim(&strings->text, &strings->room, '\0', strings->file) < 0)
-        return NULL;
+        return nullptr;
     return strings->text;
 }
 
@@ -123,7 +123,7 @@ static bool is_named(pid_t pid, const char *prefix)
 
 static bool shares_variable(pid_t pid, const char *name)
 {
-    const char *ours = name ? getenv(name) : NULL;
+    const char *ours = name ? getenv(name) : nullptr;
     if (!ours)
         return true;
     proc_strings environment = open_strings(pid, "environ");
@@ -159,17 +159,17 @@ static int distance(const family *launcher)
 static bool in_slurm_shell(void)
 {
     const char *task = ckpt__variable("SLURM_TASK_PID");
-    return ckpt__variable("SLURM_PTY_PORT") && task && strtol(task, NULL, 10) != getpid();
+    return ckpt__variable("SLURM_PTY_PORT") && task && strtol(task, nullptr, 10) != getpid();
 }
 
 static const family *innermost_family(void)
 {
-    const family *best = NULL;
+    const family *best = nullptr;
     for (const family *each = families; each < families + CKPT__COUNT(families); each++)
         if (ckpt__variable(each->rank) && ckpt__variable(each->size) &&
             (!best || distance(each) < distance(best)))
             best = each;
-    return best == &families[SLURM] && in_slurm_shell() ? NULL : best;
+    return best == &families[SLURM] && in_slurm_shell() ? nullptr : best;
 }
 
 static void add_to_id(ckpt__placement *placement, const family *launcher, const char *part)
@@ -243,7 +243,7 @@ bool ckpt__all_ranks_local(uint32_t size)
                                         "LOCAL_WORLD_SIZE"};
     for (size_t i = 0; i < CKPT__COUNT(names); i++) {
         const char *value = ckpt__variable(names[i]);
-        if (value && strtoull(value, NULL, 10) == size)
+        if (value && strtoull(value, nullptr, 10) == size)
             return true;
     }
     return false;

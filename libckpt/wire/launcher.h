@@ -26,13 +26,13 @@ bool ckpt__all_ranks_local(uint32_t size);
 
 /* The results below point into the environment. */
 
-/* The value of the variable, or else of its forwarded copy; NULL if it is unset or blank. */
+/* The value of the variable, or else of its forwarded copy; nullptr if it is unset or blank. */
 const char *ckpt__variable(const char *name);
 
 /* The scheduler's job id, or "". */
 const char *ckpt__allocation(void);
 
-/* This task's index in a job array, or NULL. */
+/* This task's index in a job array, or nullptr. */
 const char *ckpt__array_index(void);
 
 #endif

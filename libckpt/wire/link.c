@@ -35,7 +35,7 @@ static void advance(struct msghdr *header, size_t sent)
         header->msg_iov->iov_base = (char *)header->msg_iov->iov_base + sent;
         header->msg_iov->iov_len -= sent;
     }
-    header->msg_control = NULL;
+    header->msg_control = nullptr;
     header->msg_controllen = 0;
 }
 
@@ -48,7 +48,7 @@ int ckpt__link_send_with(ckpt__link *link, const ckpt__message *message, int des
     struct iovec pieces[2] = {{head, sizeof head}};
     pieces[1].iov_base = (void *)ckpt_buffer_bytes(link->outgoing, &pieces[1].iov_len);
     struct msghdr header = {.msg_iov = pieces, .msg_iovlen = 2};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {};
     if (descriptor >= 0) {
         header.msg_control = control;
         header.msg_controllen = sizeof control;
@@ -155,7 +155,7 @@ static int reach(ckpt__link *link, const char *store)
         return rc;
     rc = try_address(link, store, &address);
     for (int attempt = 0; rc == CKPT_EDAEMON && attempt < ATTEMPTS; attempt++) {
-        poll(NULL, 0, attempt);
+        poll(nullptr, 0, attempt);
         rc = ckpt__spawn_daemon(store);
         if (rc != CKPT_OK)
             return rc;
@@ -166,7 +166,7 @@ static int reach(ckpt__link *link, const char *store)
 
 int ckpt__link_open(const char *store, ckpt__link **link)
 {
-    *link = NULL;
+    *link = nullptr;
     char real[PATH_MAX];
     if (!realpath(store, real))
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot open the store %s", store);

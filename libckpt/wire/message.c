@@ -7,7 +7,7 @@
 #include "libckpt/data/error.h"
 
 typedef struct {
-    const ckpt_type *type; /* NULL ends a list */
+    const ckpt_type *type; /* nullptr ends a list */
     size_t offset;
 } field;
 
@@ -20,9 +20,9 @@ typedef struct {
      offsetof(ckpt__message, member)}
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot stand in parentheses */
 #define KEY(member) F(member.steps), F(member.saves)
-#define FIELDS(name, ...) static const field name[] = {__VA_ARGS__, {NULL, 0}}
+#define FIELDS(name, ...) static const field name[] = {__VA_ARGS__, {nullptr, 0}}
 
-static const field nothing[] = {{NULL, 0}};
+static const field nothing[] = {{nullptr, 0}};
 FIELDS(number, F(number));
 FIELDS(text, F(text));
 FIELDS(hello, F(hello.protocol), F(hello.store));
@@ -150,7 +150,7 @@ uint32_t ckpt__frame_length(const uint8_t length[CKPT__FRAME_HEAD])
     return size;
 }
 
-/* Handlers then need no test for NULL. */
+/* Handlers then need no test for nullptr. */
 static int fill_in_null(void *value, const ckpt_type *type)
 {
     void **pointer = value;

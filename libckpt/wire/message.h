@@ -1,5 +1,5 @@
 /* Every message between ranks, hosts, owners and tools. On the wire each is a typed buffer: its
- * CKPT_CMD, then its fields in order. A decoded string or buffer is never NULL.
+ * CKPT_CMD, then its fields in order. A decoded string or buffer is never nullptr.
  *
  * A connection to ckptd starts with HELLO, answered by RESULT. Then:
  *

@@ -1,5 +1,6 @@
 #include "libckpt/wire/page.h"
 
+#include <stdckdint.h>
 #include <string.h>
 
 #include "libckpt/data/error.h"
@@ -25,7 +26,7 @@ int ckpt__rules_unpack(ckpt_buffer *buffer, ckpt__rules *rules)
     for (; rc == CKPT_OK && ckpt_buffer_unread(buffer) > 0; rules->count++) {
         if (rules->count == CKPT__STEP_RULES_MAX)
             return ckpt__fail(CKPT_ELIMIT, "more than %d rules on steps", CKPT__STEP_RULES_MAX);
-        int64_t rule[3] = {0};
+        int64_t rule[3] = {};
         rc = ckpt_unpack_exact(buffer, rule, CKPT__COUNT(rule), CKPT_INT64);
         rules->steps[rules->count].step = rule[0];
         rules->steps[rules->count].repeat = rule[1] != 0;
@@ -46,7 +47,7 @@ bool ckpt__rules_equal(const ckpt__rules *a, const ckpt__rules *b)
 static int64_t next_multiple(int64_t step, int64_t period)
 {
     int64_t past = step % period, next = 0;
-    return __builtin_add_overflow(step, past < 0 ? -past : period - past, &next) ? INT64_MAX : next;
+    return ckd_add(&next, step, past < 0 ? -past : period - past) ? INT64_MAX : next;
 }
 
 int64_t ckpt__rules_next(const ckpt__rules *rules, int64_t step, bool stopping)

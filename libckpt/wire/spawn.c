@@ -20,12 +20,12 @@ static bool find_own_folder(char folder[PATH_MAX])
 {
     static const char anchor = 0;
     Dl_info info;
-    struct link_map *map = NULL;
+    struct link_map *map = nullptr;
     bool shared = dladdr1(&anchor, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
     char origin[PATH_MAX];
     /* The loader's own record, since the library's name may be relative to a folder since left. */
     if (shared && *map->l_name != '/' && dlinfo(map, RTLD_DI_ORIGIN, origin) == 0)
-        return realpath(origin, folder) != NULL;
+        return realpath(origin, folder) != nullptr;
     if (!realpath(shared ? map->l_name : "/proc/self/exe", folder))
         return false;
     *strrchr(folder, '/') = '\0';
@@ -61,7 +61,7 @@ static int start(const char *program, const char *store, int complaints, pid_t *
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    char *arguments[] = {"ckptd", "--store", (char *)store, NULL};
+    char *arguments[] = {"ckptd", "--store", (char *)store, nullptr};
     int error = posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
     if (!error)
         error = posix_spawnp(pid, program, &actions, &attributes, arguments, environ);

@@ -26,7 +26,7 @@ static size_t slabs_within(uint64_t file_size)
 static void *map_aligned(int descriptor, off_t offset, size_t bytes)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    uint8_t *room = mmap(NULL, bytes + CKPT__SLAB, PROT_NONE, flags, -1, 0);
+    uint8_t *room = mmap(nullptr, bytes + CKPT__SLAB, PROT_NONE, flags, -1, 0);
     if (room == MAP_FAILED)
         return room;
     size_t lead = -(uintptr_t)room % CKPT__SLAB;
@@ -63,7 +63,7 @@ static int map_page(ckpt__staging *staging, int descriptor, bool usable)
 {
     void *page = MAP_FAILED;
     if (usable)
-        page = mmap(NULL, sizeof(ckpt__page), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        page = mmap(nullptr, sizeof(ckpt__page), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (page != MAP_FAILED) {
         *staging = (ckpt__staging){.descriptor = descriptor, .page = page};
         return CKPT_OK;
@@ -126,7 +126,7 @@ int ckpt__staging_slab(ckpt__staging *staging, uint32_t index, uint8_t **slab)
     }
     if (rc == CKPT_OK && index >= staging->count)
         rc = ckpt__fail(CKPT_EINVAL, "slab %u lies outside the staging memory", index);
-    *slab = rc == CKPT_OK ? staging->slabs[index] : NULL;
+    *slab = rc == CKPT_OK ? staging->slabs[index] : nullptr;
     return rc;
 }
 
@@ -145,5 +145,5 @@ void ckpt__staging_close(ckpt__staging *staging)
     munmap(staging->page, sizeof *staging->page);
     close(staging->descriptor);
     free(staging->slabs);
-    *staging = (ckpt__staging){0};
+    *staging = (ckpt__staging){};
 }

@@ -10,7 +10,7 @@ enum { CKPT__SLABS_MAX = 1 << 20 }; /* 2 TiB for a rank */
 
 typedef struct {
     int descriptor;
-    ckpt__page *page; /* NULL: not open */
+    ckpt__page *page; /* nullptr: not open */
     uint8_t **slabs;  /* the array moves as it grows; the slabs do not */
     size_t count;
 } ckpt__staging;

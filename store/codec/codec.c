@@ -51,8 +51,8 @@ static void transpose(const unsigned char *from, size_t rows, size_t columns, si
 
 void store_codec_init(store_codec *codec)
 {
-    codec->compressor = NULL;
-    codec->decompressor = NULL;
+    codec->compressor = nullptr;
+    codec->decompressor = nullptr;
 }
 
 void store_codec_destroy(store_codec *codec)

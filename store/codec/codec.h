@@ -7,7 +7,7 @@
 
 #include <zstd.h>
 
-/* Working memory, for one thread at a time. Only the contexts need to start as NULL. */
+/* Working memory, for one thread at a time. Only the contexts need to start as nullptr. */
 typedef struct {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;

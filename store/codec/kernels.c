@@ -1,6 +1,6 @@
 #include "store/codec/kernels.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and attributes */
 
@@ -17,7 +17,7 @@
     INLINE void subtract##BITS(const unsigned char *restrict words, size_t count, bool twice,     \
                                unsigned char *restrict out)                                       \
     {                                                                                             \
-        WORD mask = twice ? (WORD)-1 : 0;                                                         \
+        WORD mask = twice ? (WORD) - 1 : 0;                                                       \
         for (size_t i = 0; i < count; i++) {                                                      \
             WORD last = load##BITS(words, i + 1);                                                 \
             WORD slope = (WORD)(last - load##BITS(words, i)) & mask;                              \
@@ -153,8 +153,8 @@ DEFINE_LOOPS(64, uint64_t, int64_t)
 
 DEFINE_LEVEL(plain, )
 #ifdef __x86_64__
-DEFINE_LEVEL(avx2, __attribute__((target("avx2"))))
-DEFINE_LEVEL(avx512, __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi"))))
+DEFINE_LEVEL(avx2, [[gnu::target("avx2")]])
+DEFINE_LEVEL(avx512, [[gnu::target("avx512f,avx512bw,avx512vl,avx512vbmi")]])
 #endif
 
 static const store_kernels all_levels[] = {

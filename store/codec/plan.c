@@ -78,7 +78,7 @@ static uint64_t zigzag(uint64_t step, size_t width)
  * loaded with it, and their counters ignored. */
 static void sample_spot(const unsigned char *data, store_grid grid, uint64_t repeats[ORDERS])
 {
-    uint64_t before[ORDERS] = {0}, slope = 0;
+    uint64_t before[ORDERS] = {}, slope = 0;
     for (size_t i = 0; i < LEAD_WORDS + SPOT_WORDS; i++) {
         uint64_t word;
         memcpy(&word, data + i * grid.width * grid.columns, sizeof word);
@@ -142,7 +142,7 @@ static size_t choose_methods(uint64_t repeats, bool thorough, store_plan *plan)
 
 static bool looks_like_text(const unsigned char *data, size_t bytes)
 {
-    unsigned char seen[256] = {0}, distinct = 0;
+    unsigned char seen[256] = {}, distinct = 0;
     for (size_t spot = 0; spot < 8; spot++)
         for (size_t i = 0; i < TEXT_SAMPLES / 8; i++)
             seen[data[spot * (bytes / 8) + i]] = 1;
@@ -167,7 +167,7 @@ bool store_plan_chunk(const unsigned char *data, size_t bytes, const store_hint 
     size_t best = SAMPLES / 2; /* a sixteenth of the chunk: less is not worth a decoder's time */
     bool found = false;
     for (size_t i = 0; i < hint->count; i++) {
-        uint64_t repeats[ORDERS] = {0};
+        uint64_t repeats[ORDERS] = {};
         if (!sample(data, bytes, hint->grids[i], repeats_needed(hint->grids[i], thorough), repeats))
             continue;
         for (unsigned order = 0; order < ORDERS; order++) {

@@ -29,7 +29,7 @@ static store_scalar scalar_of(const ckpt__form *form)
     case CKPT__CLASS_COMPLEX:
         return (store_scalar){form->width / 2, true, infinities[form->width / 2]};
     default:
-        return (store_scalar){0};
+        return (store_scalar){};
     }
 }
 

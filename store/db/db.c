@@ -35,7 +35,7 @@ int store_db_check(store_db *db, int code)
 
 static int execute(store_db *db, const char *sql)
 {
-    return store_db_check(db, sqlite3_exec(db->connection, sql, NULL, NULL, NULL));
+    return store_db_check(db, sqlite3_exec(db->connection, sql, nullptr, nullptr, nullptr));
 }
 
 /* Takes a connection from `shelf` if there is one. */
@@ -68,7 +68,7 @@ static int keep_if_sound(store_db **db, int rc)
 {
     if (rc < 0) {
         destroy(*db);
-        *db = NULL;
+        *db = nullptr;
     }
     return rc;
 }
@@ -101,7 +101,7 @@ static int open_to_write(store_db *db, bool create)
 {
     db->channel.fd =
         store_disk_open(db->folder->fd, db->name, O_RDWR | (create ? O_CREAT | O_EXCL : 0));
-    struct stat status = {0};
+    struct stat status = {};
     int error = MIN(db->channel.fd, 0);
     if (!error && !create)
         error = store_disk_stat(db->channel.fd, "", &status);
@@ -118,7 +118,7 @@ static int connect_to_write(store_db *db)
 
 static int create_schema(store_db *db, bool metadata)
 {
-    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str *sql = sqlite3_str_new(nullptr);
     /* With a small cache, a large page is still in the processor's when it is written out. */
     if (db->channel.spool)
         sqlite3_str_appendf(sql, "PRAGMA page_size=%d;PRAGMA cache_size=6;", STORE_LARGE_PAGE);
@@ -139,7 +139,7 @@ static int create_schema(store_db *db, bool metadata)
 
 int store_db_create_pack(const store_job *job, const char *name, bool large, store_db **db)
 {
-    int rc = new_db(NULL, &job->folder, name, db);
+    int rc = new_db(nullptr, &job->folder, name, db);
     if (rc < 0 || (rc = open_to_write(*db, true)) < 0)
         return keep_if_sound(db, rc);
     store_channel *channel = &(*db)->channel;
@@ -151,7 +151,7 @@ int store_db_create_pack(const store_job *job, const char *name, bool large, sto
 /* The schema alone is still held back in the channel. */
 static void keep_blank_image(store_spares *spares, const store_channel *channel)
 {
-    store_bytes *image = malloc(sizeof *image + channel->size), *none = NULL;
+    store_bytes *image = malloc(sizeof *image + channel->size), *none = nullptr;
     if (image && channel->run_bytes == channel->size) {
         *image = (store_bytes){memcpy(image + 1, channel->run, channel->size), channel->size};
         if (atomic_compare_exchange_strong(&spares->blank_image, &none, image))
@@ -177,7 +177,7 @@ int store_db_write_metadata(store_spares *spares, const store_folder *folder, co
                             bool create, store_db **db)
 {
     bool can_reuse = !create || spares->blank_image;
-    int rc = new_db(can_reuse ? &spares->connections : NULL, folder, name, db);
+    int rc = new_db(can_reuse ? &spares->connections : nullptr, folder, name, db);
     if (rc < 0 || (rc = open_to_write(*db, create)) < 0 ||
         (create && (rc = write_blank(spares, *db)) < 0))
         return keep_if_sound(db, rc);
@@ -192,7 +192,7 @@ int store_db_write_metadata(store_spares *spares, const store_folder *folder, co
 int store_db_size(store_db *db, uint64_t *size)
 {
     sqlite3_stmt *query;
-    int code = sqlite3_prepare_v2(db->connection, "PRAGMA page_count", -1, &query, NULL);
+    int code = sqlite3_prepare_v2(db->connection, "PRAGMA page_count", -1, &query, nullptr);
     if (code == SQLITE_OK)
         code = sqlite3_step(query);
     *size = (uint64_t)sqlite3_column_int64(query, 0) * SMALL_PAGE;
@@ -208,7 +208,7 @@ int store_db_complete(store_db *db)
     if (rc < 0 || (rc = execute(db, "COMMIT")) < 0)
         return rc;
     free(db->tail);
-    db->tail = NULL;
+    db->tail = nullptr;
     if (db->channel.spool)
         store_spool_send(db->channel.spool);
     return CKPT_OK;
@@ -254,8 +254,8 @@ static int distrust(store_db *db)
                                       {SQLITE_DBCONFIG_ENABLE_VIEW, 0},
                                       {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0}};
     for (size_t i = 0; i < CKPT__COUNT(settings); i++)
-        sqlite3_db_config(db->connection, settings[i][0], settings[i][1], NULL);
-    sqlite3_drop_modules(db->connection, NULL);
+        sqlite3_db_config(db->connection, settings[i][0], settings[i][1], nullptr);
+    sqlite3_drop_modules(db->connection, nullptr);
     sqlite3_limit(db->connection, SQLITE_LIMIT_LENGTH, (int)MIN(db->channel.size, INT_MAX));
     sqlite3_limit(db->connection, SQLITE_LIMIT_SQL_LENGTH, SQL_MAX);
     return execute(db, "PRAGMA cell_size_check=ON;PRAGMA cache_size=-256");
@@ -263,7 +263,7 @@ static int distrust(store_db *db)
 
 int store_db_open(const store_folder *folder, const char *name, store_db **db)
 {
-    int rc = new_db(NULL, folder, name, db);
+    int rc = new_db(nullptr, folder, name, db);
     if (rc < 0)
         return rc;
     store_channel *channel = &(*db)->channel;

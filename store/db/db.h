@@ -15,7 +15,7 @@ typedef struct store_spares {
     store_bytes *_Atomic blank_image; /* a file of metadata with no rows */
 } store_spares;
 
-void store_spares_free(store_spares *spares); /* takes NULL */
+void store_spares_free(store_spares *spares); /* takes nullptr */
 
 typedef struct store_db {
     const store_folder *folder; /* must outlive it */
@@ -23,7 +23,7 @@ typedef struct store_db {
     uint64_t identity; /* enters every row's digest but the header's; the opener sets it */
     store_channel channel;
     sqlite3 *connection;
-    store_shelf *home;                      /* where it goes once finished and freed, or NULL */
+    store_shelf *home;                      /* where it goes once finished and freed, or nullptr */
     sqlite3_stmt *statements[STORE_TABLES]; /* they insert, or they select */
 
     /* The stream of chunks: see segments.c. */
@@ -57,7 +57,7 @@ int store_db_open(const store_folder *folder, const char *name, store_db **db);
 /* Serves this pack's pages from `ahead` where it has them. */
 int store_db_use_ahead(store_db *db, store_ahead *ahead, uint64_t pack);
 
-void store_db_free(store_db *db); /* takes NULL */
+void store_db_free(store_db *db); /* takes nullptr */
 
 /* Turns SQLite's code into ours, with the error's text. */
 int store_db_check(store_db *db, int code);

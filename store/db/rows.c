@@ -17,7 +17,7 @@ static cell integer_cell(int64_t value)
 
 static cell real_cell(double value)
 {
-    /* SQLite would turn a NaN into NULL. */
+    /* SQLite would turn a NaN into nullptr. */
     return (cell){.type = SQLITE_FLOAT, .number.real = isnan(value) ? 0 : value};
 }
 
@@ -142,12 +142,12 @@ static int prepare(store_db *db, store_table_id id, bool insert, uint64_t key, s
     const store_table *table = &store_tables[id];
     int code = SQLITE_OK;
     if (!db->statements[id]) {
-        sqlite3_str *sql = sqlite3_str_new(NULL);
+        sqlite3_str *sql = sqlite3_str_new(nullptr);
         sqlite3_str_appendf(sql, insert ? "INSERT INTO %s VALUES(?," : "SELECT ", table->name);
         append_columns(sql, table, insert);
         sqlite3_str_appendf(sql, insert ? "?)" : "digest FROM %s WHERE rowid=?", table->name);
         char *text = sqlite3_str_finish(sql);
-        code = text ? sqlite3_prepare_v2(db->connection, text, -1, &db->statements[id], NULL)
+        code = text ? sqlite3_prepare_v2(db->connection, text, -1, &db->statements[id], nullptr)
                     : SQLITE_NOMEM;
         sqlite3_free(text);
     }

@@ -1,13 +1,13 @@
 #include "store/db/schema.h"
 
-#define KIND_OF(member) \
-    _Generic(member,                         \
-        int64_t: STORE_COLUMN_INT64,         \
-        uint64_t: STORE_COLUMN_INT64,        \
-        uint32_t: STORE_COLUMN_UINT32,       \
-        bool: STORE_COLUMN_BOOL,             \
-        double: STORE_COLUMN_DOUBLE,         \
-        char *: STORE_COLUMN_TEXT,           \
+#define KIND_OF(member)                \
+    _Generic(member,                   \
+        int64_t: STORE_COLUMN_INT64,   \
+        uint64_t: STORE_COLUMN_INT64,  \
+        uint32_t: STORE_COLUMN_UINT32, \
+        bool: STORE_COLUMN_BOOL,       \
+        double: STORE_COLUMN_DOUBLE,   \
+        char *: STORE_COLUMN_TEXT,     \
         store_bytes: STORE_COLUMN_BYTES)
 
 /* clang-format off */
@@ -62,7 +62,7 @@ const store_table store_tables[STORE_TABLES] = {
     [STORE_SLABS] = TABLE("slabs", list),
 };
 
-_Static_assert(CKPT__COUNT(header) <= STORE_COLUMNS_MAX, "the widest table must fit");
+static_assert(CKPT__COUNT(header) <= STORE_COLUMNS_MAX, "the widest table must fit");
 
 const char store_segments_sql[] = "CREATE TABLE segments(id INTEGER PRIMARY KEY,data);";
 

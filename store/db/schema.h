@@ -29,7 +29,7 @@ typedef struct {
 
 static inline store_bytes store_bytes_of(const ckpt_buffer *buffer)
 {
-    return buffer ? (store_bytes){buffer->bytes, buffer->size} : (store_bytes){0};
+    return buffer ? (store_bytes){buffer->bytes, buffer->size} : (store_bytes){};
 }
 
 typedef struct {

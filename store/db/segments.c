@@ -13,7 +13,7 @@ static int insert_segment(store_db *db, const void *data, size_t bytes, uint64_t
     int code = SQLITE_OK;
     if (!db->append)
         code = sqlite3_prepare_v2(db->connection, "INSERT INTO segments VALUES(?,?)", -1,
-                                  &db->append, NULL);
+                                  &db->append, nullptr);
     if (code == SQLITE_OK) {
         sqlite3_bind_int64(db->append, 1, (int64_t)number);
         sqlite3_bind_blob(db->append, 2, data, (int)bytes, SQLITE_STATIC);
@@ -70,7 +70,7 @@ int store_db_read(store_db *db, uint64_t offset, size_t bytes, void *data)
     }
     if (code != SQLITE_OK) {
         sqlite3_blob_close(db->segment);
-        db->segment = NULL;
+        db->segment = nullptr;
     }
     return store_db_check(db, code);
 }

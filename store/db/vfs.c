@@ -68,7 +68,7 @@ int store_channel_close(store_channel *channel)
 
 static const unsigned char *pin(const store_channel *channel, uint64_t offset, size_t bytes)
 {
-    return channel->ahead ? store_ahead_pin(channel->ahead, channel->pack, offset, bytes) : NULL;
+    return channel->ahead ? store_ahead_pin(channel->ahead, channel->pack, offset, bytes) : nullptr;
 }
 
 static ssize_t read_channel(store_channel *channel, void *data, size_t bytes, uint64_t offset)
@@ -121,15 +121,14 @@ static int file_fetch(sqlite3_file *file, sqlite3_int64 offset, int bytes, void 
     const unsigned char *ready = pin(channel, (uint64_t)offset, (size_t)bytes);
     if (ready && ready[0]) {
         store_ahead_unpin(channel->ahead, ready);
-        ready = NULL;
+        ready = nullptr;
     }
     *page = (void *)ready;
     return SQLITE_OK;
 }
 
-static int file_unfetch(sqlite3_file *file, sqlite3_int64 offset, void *page)
+static int file_unfetch(sqlite3_file *file, sqlite3_int64, void *page)
 {
-    (void)offset;
     if (page)
         store_ahead_unpin(channel_of(file)->ahead, page);
     return SQLITE_OK;
@@ -148,34 +147,29 @@ static int file_traits(sqlite3_file *file)
 
 /* The rest of SQLite's interface has nothing to do here. */
 
-static int file_nothing(sqlite3_file *file)
+static int file_nothing(sqlite3_file *)
 {
-    (void)file;
     return SQLITE_OK;
 }
 
-static int file_ignore(sqlite3_file *file, int level)
+static int file_ignore(sqlite3_file *, int)
 {
-    (void)file, (void)level;
     return SQLITE_OK;
 }
 
-static int file_truncate(sqlite3_file *file, sqlite3_int64 size)
+static int file_truncate(sqlite3_file *, sqlite3_int64)
 {
-    (void)file, (void)size;
     return SQLITE_IOERR_TRUNCATE;
 }
 
-static int file_reserved(sqlite3_file *file, int *reserved)
+static int file_reserved(sqlite3_file *, int *reserved)
 {
-    (void)file;
     *reserved = 0;
     return SQLITE_OK;
 }
 
-static int file_control(sqlite3_file *file, int operation, void *argument)
+static int file_control(sqlite3_file *, int, void *)
 {
-    (void)file, (void)operation, (void)argument;
     return SQLITE_NOTFOUND;
 }
 
@@ -198,12 +192,11 @@ static const sqlite3_io_methods methods = {
 };
 
 /* A file's name is its channel's address: SQLite measures an immutable file only as it opens it. */
-static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *granted)
+static int vfs_open(sqlite3_vfs *, const char *name, sqlite3_file *file, int flags, int *granted)
 {
-    (void)vfs;
-    void *channel = NULL;
+    void *channel = nullptr;
     bool main_file = (flags & SQLITE_OPEN_MAIN_DB) && sscanf(name, "%p", &channel) == 1;
-    *(vfs_file *)file = (vfs_file){.base.pMethods = main_file ? &methods : NULL,
+    *(vfs_file *)file = (vfs_file){.base.pMethods = main_file ? &methods : nullptr,
                                    .channel = channel,
                                    .writable = flags & SQLITE_OPEN_READWRITE};
     if (granted)
@@ -211,22 +204,19 @@ static int vfs_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int 
     return main_file ? SQLITE_OK : SQLITE_CANTOPEN;
 }
 
-static int vfs_delete(sqlite3_vfs *vfs, const char *name, int sync)
+static int vfs_delete(sqlite3_vfs *, const char *, int)
 {
-    (void)vfs, (void)name, (void)sync;
     return SQLITE_OK;
 }
 
-static int vfs_access(sqlite3_vfs *vfs, const char *name, int flags, int *found)
+static int vfs_access(sqlite3_vfs *, const char *, int, int *found)
 {
-    (void)vfs, (void)name, (void)flags;
     *found = 0;
     return SQLITE_OK;
 }
 
-static int vfs_path(sqlite3_vfs *vfs, const char *name, int room, char *path)
+static int vfs_path(sqlite3_vfs *, const char *name, int room, char *path)
 {
-    (void)vfs;
     snprintf(path, (size_t)room, "%s", name);
     return SQLITE_OK;
 }
@@ -236,7 +226,7 @@ static sqlite3_vfs store_vfs;
 
 static void register_vfs(void)
 {
-    const sqlite3_vfs *standard = sqlite3_vfs_find(NULL);
+    const sqlite3_vfs *standard = sqlite3_vfs_find(nullptr);
     if (!standard)
         return;
     store_vfs = *standard;

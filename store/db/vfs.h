@@ -13,12 +13,12 @@ typedef struct {
     uint64_t size;
     int error; /* the negative errno behind SQLite's latest I/O error */
 
-    store_spool *spool; /* or NULL: then adjacent writes are gathered in `run` */
+    store_spool *spool; /* or nullptr: then adjacent writes are gathered in `run` */
     unsigned char *run;
     uint64_t run_offset;
     size_t run_bytes;
 
-    store_ahead *ahead; /* or NULL */
+    store_ahead *ahead; /* or nullptr */
     uint64_t pack;
 } store_channel;
 

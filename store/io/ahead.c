@@ -50,9 +50,9 @@ store_ahead *store_ahead_new(const store_folder *folder)
 {
     store_ahead *ahead = calloc(1, sizeof *ahead);
     if (!ahead)
-        return NULL;
+        return nullptr;
     ahead->folder = folder;
-    pthread_mutex_init(&ahead->lock, NULL);
+    pthread_mutex_init(&ahead->lock, nullptr);
     store_queue_init(&ahead->queue);
     return ahead;
 }
@@ -81,7 +81,7 @@ static open_pack *find_pack(store_ahead *ahead, uint64_t id)
             return &ahead->packs[i];
     open_pack *pack = &ahead->packs[ahead->next_to_close++ % OPEN_PACKS];
     if (pack->loading)
-        return NULL;
+        return nullptr;
     close_pack(pack);
     char name[STORE_FILE_NAME];
     store_file_name(&(store_file){STORE_PACK_FILE, id, 0}, name);
@@ -95,7 +95,7 @@ static block *find_block(store_ahead *ahead, uint64_t pack, uint64_t number)
     for (block *b = ahead->blocks; b < ahead->blocks + BLOCKS; b++)
         if (b->pack == pack && b->number == number)
             return b;
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t worth(const block *b)
@@ -105,7 +105,7 @@ static uint64_t worth(const block *b)
 
 static block *least_worth(store_ahead *ahead)
 {
-    block *least = NULL;
+    block *least = nullptr;
     for (block *b = ahead->blocks; b < ahead->blocks + BLOCKS; b++)
         if (!b->pins && !b->task.busy && (!least || worth(b) < worth(least)))
             least = b;
@@ -126,7 +126,7 @@ static void request_block(store_ahead *ahead, uint64_t pack, uint64_t number, bo
         use(ahead, b, b->early && !now);
         return;
     }
-    open_pack *source = now || ahead->early < EARLY_MAX ? find_pack(ahead, pack) : NULL;
+    open_pack *source = now || ahead->early < EARLY_MAX ? find_pack(ahead, pack) : nullptr;
     if (!source || source->fd < 0 || !(b = least_worth(ahead)))
         return;
     ahead->loads++;
@@ -161,12 +161,12 @@ const unsigned char *store_ahead_pin(store_ahead *ahead, uint64_t pack, uint64_t
     }
     pthread_mutex_unlock(&ahead->lock);
     if (!b)
-        return NULL;
+        return nullptr;
     store_queue_wait(&ahead->queue, &b->task);
     if (offset % BLOCK + bytes <= b->bytes)
         return b->memory + offset % BLOCK;
     store_ahead_unpin(ahead, b->memory);
-    return NULL;
+    return nullptr;
 }
 
 void store_ahead_unpin(store_ahead *ahead, const unsigned char *bytes)

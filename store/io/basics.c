@@ -8,7 +8,7 @@
 #include <xxh_x86dispatch.h> /* without it, the library keeps to SSE2 */
 #endif
 
-_Static_assert(BYTE_ORDER == LITTLE_ENDIAN, "stored arrays are little-endian");
+static_assert(BYTE_ORDER == LITTLE_ENDIAN, "stored arrays are little-endian");
 
 store_hash store_hash_of(const void *data, size_t size)
 {
@@ -92,5 +92,5 @@ int store_map_set(store_map *map, uint64_t key, uint64_t value)
 void store_map_clear(store_map *map)
 {
     free(map->slots);
-    *map = (store_map){0};
+    *map = (store_map){};
 }

@@ -44,7 +44,7 @@ int store_random(void *data, size_t size);
 /* A random number of 63 bits that is not 0. */
 int store_new_id(uint64_t *id);
 
-/* Sets *copy to a new string; NULL becomes "". */
+/* Sets *copy to a new string; nullptr becomes "". */
 int store_copy_text(const char *text, char **copy);
 
 /* For qsort and bsearch, on items that start with a uint64_t. */
@@ -54,7 +54,7 @@ int store_compare_keys(const void *a, const void *b);
 typedef struct {
     struct store_slot {
         uint64_t key, value;
-    } * slots;
+    } *slots;
     size_t count, capacity;
 } store_map;
 

@@ -8,10 +8,10 @@ enum { HUGE_PAGE = 2 << 20 };
 
 unsigned char *store_io_memory(size_t bytes)
 {
-    unsigned char *wide =
-        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned char *wide = mmap(nullptr, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (wide == MAP_FAILED)
-        return NULL;
+        return nullptr;
     size_t before = -(uintptr_t)wide % HUGE_PAGE;
     if (before)
         munmap(wide, before);
@@ -28,9 +28,9 @@ void store_io_memory_free(unsigned char *memory, size_t bytes)
 
 void *store_shelf_take(store_shelf *shelf)
 {
-    void *thing = NULL;
+    void *thing = nullptr;
     for (size_t i = 0; i < STORE_SHELF_PLACES && !thing; i++)
-        thing = atomic_exchange(&shelf->places[i], NULL);
+        thing = atomic_exchange(&shelf->places[i], nullptr);
     return thing;
 }
 

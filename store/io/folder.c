@@ -124,8 +124,8 @@ bool store_parse_file_name(const char *name, store_file *file)
     const char *dash = strchr(name, '-');
     char proper[STORE_FILE_NAME];
     for (store_file_kind kind = STORE_SNAPSHOT_FILE; dash && kind <= STORE_PACK_FILE; kind++) {
-        *file =
-            (store_file){kind, strtoull(dash + 1, NULL, kind == STORE_SNAPSHOT_FILE ? 10 : 16), 0};
+        *file = (store_file){kind,
+                             strtoull(dash + 1, nullptr, kind == STORE_SNAPSHOT_FILE ? 10 : 16), 0};
         if (!strcmp(name, store_file_name(file, proper)))
             return file->id > 0 && file->id <= INT64_MAX;
     }
@@ -136,7 +136,7 @@ bool store_parse_epoch_name(const char *name, uint64_t *epoch)
 {
     const char *dash = strchr(name, '-');
     char proper[STORE_FILE_NAME];
-    *epoch = dash ? strtoull(dash + 1, NULL, 10) : 0;
+    *epoch = dash ? strtoull(dash + 1, nullptr, 10) : 0;
     snprintf(proper, sizeof proper, STORE_EPOCH_NAME, *epoch);
     return !strcmp(name, proper) && *epoch <= INT64_MAX;
 }

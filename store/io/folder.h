@@ -18,7 +18,7 @@ struct store_job {
     struct store_spares *spares; /* see db/db.h */
 };
 
-/* `parent` may be NULL. CKPT_ENOENT if there is no such folder. A closed folder has no path. */
+/* `parent` may be nullptr. CKPT_ENOENT if there is no such folder. A closed folder has no path. */
 int store_folder_open(const store_folder *parent, const char *name, store_folder *folder);
 void store_folder_close(store_folder *folder);
 int store_folder_sync(const store_folder *folder);
@@ -74,7 +74,7 @@ int store_sealed_read(const store_folder *folder, const char *name, ckpt_buffer 
 int store_sealed_write(const store_folder *folder, const char *name, const ckpt_buffer *content,
                        bool sync);
 
-/* One table of fields both packs and unpacks a struct. A NULL string travels as "". */
+/* One table of fields both packs and unpacks a struct. A nullptr string travels as "". */
 typedef struct {
     size_t offset;
     const ckpt_type *type;

@@ -36,7 +36,7 @@ static void ask_for_short_slices(void)
         int32_t nice;
         uint32_t priority;
         uint64_t runtime, deadline, period;
-    } attributes = {0};
+    } attributes = {};
     if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) < 0)
         return;
     attributes.runtime = SLICE_NANOSECONDS;
@@ -55,7 +55,7 @@ static void *serve(void *context)
             pthread_cond_wait(&queue->work, &queue->lock);
     }
     pthread_mutex_unlock(&queue->lock);
-    return NULL;
+    return nullptr;
 }
 
 void store_queue_destroy(store_queue *queue)
@@ -65,18 +65,18 @@ void store_queue_destroy(store_queue *queue)
     pthread_cond_broadcast(&queue->work);
     pthread_mutex_unlock(&queue->lock);
     for (size_t i = 0; i < queue->thread_count; i++)
-        pthread_join(queue->threads[i], NULL);
+        pthread_join(queue->threads[i], nullptr);
 }
 
 void store_queue_submit(store_queue *queue, store_task *task)
 {
     pthread_mutex_lock(&queue->lock);
     task->busy = true;
-    task->next = NULL;
+    task->next = nullptr;
     *(queue->first ? &queue->last->next : &queue->first) = task;
     queue->last = task;
     if (++queue->busy_count > queue->thread_count && queue->thread_count < STORE_QUEUE_THREADS &&
-        !pthread_create(&queue->threads[queue->thread_count], NULL, serve, queue))
+        !pthread_create(&queue->threads[queue->thread_count], nullptr, serve, queue))
         queue->thread_count++;
     if (!queue->thread_count)
         run_first(queue);

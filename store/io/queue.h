@@ -3,7 +3,6 @@
 #define STORE_IO_QUEUE_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { STORE_QUEUE_THREADS = 4 };

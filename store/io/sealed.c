@@ -97,7 +97,7 @@ int store_unpack_fields(ckpt_buffer *buffer, void *to, const store_field *fields
         void *value = (char *)to + fields[i].offset;
         rc = ckpt_unpack_exact(buffer, value, 1, fields[i].type);
         if (rc >= 0 && fields[i].type == CKPT_STRING && !*(char **)value)
-            rc = store_copy_text(NULL, value);
+            rc = store_copy_text(nullptr, value);
     }
     return rc < 0 && rc != CKPT_ENOMEM ? CKPT_EDAMAGED : rc;
 }

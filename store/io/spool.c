@@ -66,7 +66,7 @@ store_spool *store_spool_new(int fd, store_shelf *shelf)
     if (!spool || (!(spool->memory = store_shelf_take(shelf)) &&
                    !(spool->memory = store_io_memory(MEMORY)))) {
         free(spool);
-        return NULL;
+        return nullptr;
     }
     spool->fd = fd;
     spool->shelf = shelf;

@@ -12,9 +12,9 @@ enum { STORE_LARGE_PAGE = 64 << 10 };
 typedef struct store_spool store_spool;
 
 /* Switches `fd` to direct I/O where the file system has it. Its memory comes from, and returns
- * to, `shelf`. NULL: out of memory. */
+ * to, `shelf`. nullptr: out of memory. */
 store_spool *store_spool_new(int fd, store_shelf *shelf);
-void store_spool_free(store_spool *spool); /* takes NULL */
+void store_spool_free(store_spool *spool); /* takes nullptr */
 void store_spool_clear_shelf(store_shelf *shelf);
 
 /* `offset` is that of a whole page. A read stays within one page that has been written. */

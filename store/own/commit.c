@@ -97,15 +97,15 @@ static int gather_parts(commit *c, ckpt_buffer *const *parts, size_t count)
     return check_parts(c);
 }
 
-/* The arguments on one line, for the sqlite3 shell. NULL if they cannot be had. */
+/* The arguments on one line, for the sqlite3 shell. nullptr if they cannot be had. */
 static char *command_line(store_bytes command)
 {
     ckpt_buffer packed = ckpt__buffer_view(command.data, command.size);
     void *words;
     size_t count, size;
-    char *line = NULL;
+    char *line = nullptr;
     if (ckpt__unpack_new(&packed, &words, &count, CKPT_STRING) < 0)
-        return NULL;
+        return nullptr;
     FILE *stream = open_memstream(&line, &size);
     for (size_t i = 0; stream && i < count; i++)
         fprintf(stream, "%s%s", i ? " " : "", ((char **)words)[i] ? ((char **)words)[i] : "");
@@ -189,8 +189,8 @@ static int publish(commit *c)
                                                                 .marks = header.marks,
                                                                 .files = c->files,
                                                                 .file_count = c->file_count};
-        header.info = (store_info){0};
-        c->files = NULL;
+        header.info = (store_info){};
+        c->files = nullptr;
     }
     store_header_clear(&header);
     return rc;

@@ -32,7 +32,7 @@ void store_holder_clear(store_holder *holder)
     free(holder->description);
     free(holder->socket);
     free(holder->addresses);
-    *holder = (store_holder){0};
+    *holder = (store_holder){};
 }
 
 void store_claim_clear(store_claim *claim)
@@ -59,7 +59,7 @@ int store_claim_set_words(store_claim *claim, const store_holder *words)
 
 int store_claim_write(const store_claim *claim, const store_folder *folder, const char *name)
 {
-    ckpt_buffer content = {0};
+    ckpt_buffer content = {};
     int rc = store_pack_fields(&content, claim, fields, CKPT__COUNT(fields));
     if (rc >= 0)
         rc = store_sealed_write(folder, name, &content, false);
@@ -81,7 +81,7 @@ int store_claim_locate(store_claim *claim, const store_job *job, const store_fol
 
 static int read_claim(const store_folder *work, const char *name, store_claim *claim)
 {
-    ckpt_buffer content = {0};
+    ckpt_buffer content = {};
     int rc = store_sealed_read(work, name, &content);
     if (rc >= 0 && (rc = store_unpack_fields(&content, claim, fields, CKPT__COUNT(fields))) < 0)
         store_claim_clear(claim);
@@ -139,20 +139,20 @@ static int read_latest(const store_job *job, uint64_t *epoch, store_claim *claim
         if ((rc = read_epoch(job, latest, claim)) != CKPT_ENOENT && rc != CKPT_EDAMAGED)
             return rc;
     }
-    return store_claim_set_words(claim, &(store_holder){0});
+    return store_claim_set_words(claim, &(store_holder){});
 }
 
 int store_holder_read(const store_job *job, store_holder *holder)
 {
-    store_claim claim = {0};
+    store_claim claim = {};
     uint64_t epoch;
-    *holder = (store_holder){0};
+    *holder = (store_holder){};
     int rc = read_latest(job, &epoch, &claim);
     if (rc >= 0 && (rc = store_copy_text(claim.process.host, &claim.holder.host)) >= 0) {
         *holder = claim.holder;
         holder->epoch = epoch;
         holder->pid = claim.process.pid;
-        claim.holder = (store_holder){0};
+        claim.holder = (store_holder){};
     }
     store_claim_clear(&claim);
     return rc;

@@ -11,7 +11,7 @@ int store_begin_run(store_owner *owner, uint64_t origin, const char *once)
     catalog->run += catalog->run_start < catalog->next_seq;
     catalog->run_start = catalog->next_seq;
     catalog->origin = origin;
-    if (rc >= 0 && (rc = store_write_record(owner, NULL)) >= 0) {
+    if (rc >= 0 && (rc = store_write_record(owner, nullptr)) >= 0) {
         free(before.once);
         return CKPT_OK;
     }
@@ -53,10 +53,10 @@ int store_mark(store_owner *owner, uint64_t seq, unsigned set, unsigned clear, c
         taint_sharers(&owner->catalog, snapshot);
         rc = store_copy_text(problem, &snapshot->problem);
     } else if (clear & STORE_DAMAGED && snapshot->status >= 0) {
-        snapshot->problem = NULL;
+        snapshot->problem = nullptr;
     }
     if (rc >= 0)
-        rc = store_write_record(owner, NULL);
+        rc = store_write_record(owner, nullptr);
     if (snapshot->problem != before.problem)
         free(rc < 0 ? snapshot->problem : before.problem);
     if (rc < 0) {
@@ -70,7 +70,7 @@ int store_taint_all(store_owner *owner)
 {
     for (size_t i = 0; i < owner->catalog.count; i++)
         owner->catalog.snapshots[i].tainted = true;
-    return store_blame_successor(owner, store_write_record(owner, NULL));
+    return store_blame_successor(owner, store_write_record(owner, nullptr));
 }
 
 static bool is_sound(const store_snapshot *snapshot)
@@ -85,7 +85,7 @@ static bool is_independent(const store_catalog *catalog, const store_snapshot *c
     const store_snapshot *newest = &catalog->snapshots[catalog->count - 1];
     if (candidate == newest || share_a_file(candidate, newest))
         return false;
-    for (const store_snapshot *s = NULL; (s = store_catalog_next(catalog, s));) {
+    for (const store_snapshot *s = nullptr; (s = store_catalog_next(catalog, s));) {
         if (candidate == s || share_a_file(candidate, s))
             return false;
         if (is_sound(s) && !(s->marks & STORE_SUSPECT))
@@ -108,7 +108,7 @@ uint64_t store_choose_base(const store_owner *owner, bool independent)
 
 uint64_t store_footprint(const store_owner *owner, const uint64_t *seqs, size_t count)
 {
-    store_map seen = {0};
+    store_map seen = {};
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         const store_snapshot *snapshot = store_catalog_find(&owner->catalog, seqs[i]);

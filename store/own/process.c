@@ -34,7 +34,7 @@ static bool proc_is_ours(void)
 {
     char target[32] = "";
     return readlink("/proc/self", target, sizeof target - 1) > 0 &&
-           strtol(target, NULL, 10) == getpid();
+           strtol(target, nullptr, 10) == getpid();
 }
 
 static bool examine(int64_t pid, ckpt__proc *found)
@@ -70,7 +70,7 @@ void store_process_clear(store_process *process)
     free(process->host);
     free(process->machine);
     free(process->boot);
-    *process = (store_process){0};
+    *process = (store_process){};
 }
 
 static bool known_and_equal(const char *a, const char *b)

@@ -156,7 +156,7 @@ static int remove_snapshots(pruning *p)
 static int find_unneeded(pruning *p)
 {
     const store_catalog *catalog = &p->owner->catalog;
-    store_map needed = {0};
+    store_map needed = {};
     bool all_known = true;
     int rc = CKPT_OK;
     for (size_t i = 0; i < catalog->count && rc >= 0; i++) {
@@ -187,7 +187,7 @@ static int prune(pruning *p)
     if (rc < 0 || !owner->record_is_behind)
         return rc;
     delete_all(owner, TRASH_PREFIX);
-    return store_write_record(owner, NULL);
+    return store_write_record(owner, nullptr);
 }
 
 int store_prune(store_owner *owner, const uint64_t *seqs, size_t count)

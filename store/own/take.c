@@ -80,7 +80,7 @@ static int fence_off(void *context, const char *name)
     }
     /* A claim that stays does no harm. */
     if (!strncmp(name, CLAIM_PREFIX, strlen(CLAIM_PREFIX)) &&
-        strtoull(name + strlen(CLAIM_PREFIX), NULL, 10) <= owner->epoch)
+        strtoull(name + strlen(CLAIM_PREFIX), nullptr, 10) <= owner->epoch)
         store_remove_folder(owner->job, name);
     return CKPT_OK;
 }
@@ -89,7 +89,7 @@ static int fence_off(void *context, const char *name)
 static int make_key(const store_owner *owner)
 {
     uint8_t key[STORE_KEY_BYTES];
-    ckpt_buffer content = {0};
+    ckpt_buffer content = {};
     int rc = store_random(key, sizeof key);
     if (rc >= 0 && (rc = ckpt_pack(&content, key, sizeof key, CKPT_BYTE)) >= 0 &&
         (rc = store_sealed_write(&owner->work, STORE_KEY_NAME, &content, false)) >= 0)
@@ -111,7 +111,7 @@ static int ensure_key(const store_owner *owner)
 static int take(store_owner *owner, const store_holder *words)
 {
     store_catalog *catalog = &owner->catalog;
-    int rc = store_claim_set_words(&owner->claim, words ? words : &(store_holder){0});
+    int rc = store_claim_set_words(&owner->claim, words ? words : &(store_holder){});
     if (rc < 0 || (rc = store_process_self(&owner->claim.process)) < 0 ||
         (rc = claim_epoch(owner)) < 0)
         return rc;
@@ -124,7 +124,7 @@ static int take(store_owner *owner, const store_holder *words)
         return rc;
     /* A record that cannot be mended now is mended at the next prune. */
     if ((catalog->problem && !catalog->emptied) || catalog->recorded_next_seq != catalog->next_seq)
-        store_write_record(owner, NULL);
+        store_write_record(owner, nullptr);
     store_keep_reserve(owner->job);
     return CKPT_OK;
 }
@@ -136,11 +136,11 @@ int store_owner_take(const store_job *job, uint64_t after, const store_holder *w
         return ckpt__no_memory();
     (*owner)->job = job;
     (*owner)->epoch = after + 1;
-    pthread_mutex_init(&(*owner)->claim_lock, NULL);
+    pthread_mutex_init(&(*owner)->claim_lock, nullptr);
     int rc = take(*owner, words);
     if (rc < 0) {
         store_owner_release(*owner);
-        *owner = NULL;
+        *owner = nullptr;
     }
     return rc;
 }
@@ -167,7 +167,7 @@ void store_owner_release(store_owner *owner)
     if (!owner)
         return;
     if (owner->record_is_behind)
-        store_write_record(owner, NULL);
+        store_write_record(owner, nullptr);
     if (owner->work.path) {
         store_disk_rename(owner->work.fd, STORE_HOLDER_NAME, owner->work.fd, STORE_RELEASED_NAME);
         store_clear_work_folder(owner);

@@ -118,9 +118,9 @@ static int replace_records(const store_owner *owner, const ckpt_buffer *content)
 int store_write_record(store_owner *owner, const store_map *omitted)
 {
     store_catalog *catalog = &owner->catalog;
-    ckpt_buffer content = {0};
+    ckpt_buffer content = {};
     catalog->generation++;
-    int rc = store_record_pack(catalog, omitted ? omitted : &(store_map){0}, &content);
+    int rc = store_record_pack(catalog, omitted ? omitted : &(store_map){}, &content);
     if (rc >= 0 && store_spend_reserve(owner->job, rc = replace_records(owner, &content)))
         rc = replace_records(owner, &content);
     ckpt__buffer_destroy(&content);

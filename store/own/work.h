@@ -59,7 +59,7 @@ int store_publish(const store_owner *owner, const char *name, const store_folder
                   const char *final_name);
 
 /* Durably replaces both copies of the record, without the snapshots in `omitted`, which may be
- * NULL. */
+ * nullptr. */
 int store_write_record(store_owner *owner, const store_map *omitted);
 
 /* ---- holder.c ---- */

@@ -11,7 +11,7 @@ void store_snapshot_clear(store_snapshot *snapshot)
     store_info_clear(&snapshot->info);
     free(snapshot->problem);
     free(snapshot->files);
-    *snapshot = (store_snapshot){0};
+    *snapshot = (store_snapshot){};
 }
 
 void store_catalog_clear(store_catalog *catalog)
@@ -21,15 +21,15 @@ void store_catalog_clear(store_catalog *catalog)
     free(catalog->snapshots);
     free(catalog->once);
     free(catalog->problem);
-    *catalog = (store_catalog){0};
+    *catalog = (store_catalog){};
 }
 
 const store_snapshot *store_catalog_find(const store_catalog *catalog, uint64_t seq)
 {
-    _Static_assert(offsetof(store_snapshot, info.seq) == 0, "a snapshot starts with its key");
+    static_assert(offsetof(store_snapshot, info.seq) == 0, "a snapshot starts with its key");
     return catalog->count ? bsearch(&seq, catalog->snapshots, catalog->count,
                                     sizeof *catalog->snapshots, store_compare_keys)
-                          : NULL;
+                          : nullptr;
 }
 
 int store_catalog_place(store_catalog *catalog, uint64_t seq, store_snapshot **snapshot)
@@ -51,12 +51,12 @@ int store_catalog_place(store_catalog *catalog, uint64_t seq, store_snapshot **s
 const store_snapshot *store_catalog_next(const store_catalog *catalog, const store_snapshot *after)
 {
     if (after && after->info.seq < catalog->run_start)
-        return NULL;
+        return nullptr;
     size_t below = after ? (size_t)(after - catalog->snapshots) : catalog->count;
     if (below && catalog->snapshots[below - 1].info.seq >= catalog->run_start)
         return &catalog->snapshots[below - 1];
     return catalog->origin < catalog->run_start ? store_catalog_find(catalog, catalog->origin)
-                                                : NULL;
+                                                : nullptr;
 }
 
 const store_info *store_catalog_last_of(const store_catalog *catalog, uint64_t session)
@@ -65,12 +65,12 @@ const store_info *store_catalog_last_of(const store_catalog *catalog, uint64_t s
         if (catalog->snapshots[i].status == CKPT_OK &&
             catalog->snapshots[i].info.session == session)
             return &catalog->snapshots[i].info;
-    return NULL;
+    return nullptr;
 }
 
 bool store_catalog_finished(const store_catalog *catalog)
 {
-    const store_snapshot *newest = store_catalog_next(catalog, NULL);
+    const store_snapshot *newest = store_catalog_next(catalog, nullptr);
     return newest && newest->info.seq >= catalog->run_start && newest->info.final;
 }
 
@@ -112,7 +112,7 @@ static int read_snapshot(const store_job *job, bool files, store_snapshot *snaps
 static int add_snapshot(const store_job *job, bool files, uint64_t seq, store_catalog *catalog)
 {
     store_snapshot *snapshot;
-    store_header header = {0};
+    store_header header = {};
     int rc = store_catalog_place(catalog, seq, &snapshot);
     if (rc >= 0 && (rc = read_snapshot(job, files, snapshot, &header)) >= 0 &&
         snapshot->status >= 0) {
@@ -129,7 +129,7 @@ int store_catalog_refresh(const store_job *job, store_catalog *catalog, uint64_t
     store_snapshot *known = (store_snapshot *)store_catalog_find(catalog, seq);
     if (!known)
         return add_snapshot(job, true, seq, catalog);
-    store_header header = {0};
+    store_header header = {};
     int rc = read_snapshot(job, true, known, &header);
     free(header.once);
     if (known->status == CKPT_ENOENT)
@@ -140,7 +140,7 @@ int store_catalog_refresh(const store_job *job, store_catalog *catalog, uint64_t
         known->marks |= header.marks;
     if (!(known->marks & STORE_DAMAGED)) {
         free(known->problem);
-        known->problem = NULL;
+        known->problem = nullptr;
     }
     return rc;
 }
@@ -164,7 +164,7 @@ static int note_snapshot(void *context, const char *name)
 
 static int read_folder(const store_job *job, bool files, store_catalog *catalog)
 {
-    seq_list list = {0};
+    seq_list list = {};
     int rc = store_folder_list(&job->folder, note_snapshot, &list);
     if (list.count)
         qsort(list.seqs, list.count, sizeof *list.seqs, store_compare_keys);
@@ -245,7 +245,7 @@ static void apply_record(store_catalog *catalog, store_catalog *record)
 
 static int note_commit(void *found, const char *line)
 {
-    *(bool *)found |= strstr(line, "\"event\":\"committed\"") != NULL;
+    *(bool *)found |= strstr(line, "\"event\":\"committed\"") != nullptr;
     return CKPT_OK;
 }
 
@@ -253,7 +253,7 @@ static int note_commit(void *found, const char *line)
 static int check_emptied(const store_job *job, store_catalog *catalog)
 {
     if (!catalog->count && !catalog->generation)
-        store_log_read(job->folder.path, ".", &(store_log_cursor){0}, note_commit,
+        store_log_read(job->folder.path, ".", &(store_log_cursor){}, note_commit,
                        &catalog->emptied);
     return catalog->emptied
                ? replace_text(&catalog->problem, "it has made snapshots, but their files are gone; "
@@ -263,9 +263,9 @@ static int check_emptied(const store_job *job, store_catalog *catalog)
 
 int store_catalog_load(const store_job *job, bool files, store_catalog *catalog)
 {
-    store_catalog record = {0};
+    store_catalog record = {};
     *catalog = (store_catalog){.run = 1, .run_start = 1, .next_seq = 1, .recorded_next_seq = 1};
-    int rc = store_copy_text(NULL, &catalog->once);
+    int rc = store_copy_text(nullptr, &catalog->once);
     if (rc >= 0)
         rc = read_folder(job, files, catalog);
     bool settled = false;

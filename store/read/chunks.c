@@ -1,5 +1,8 @@
 /* A rank's bytes: each chunk is read, decoded and checked against its hash. */
 #include "store/codec/codec.h"
+
+#include <stdckdint.h>
+
 #include "store/read/snapshot.h"
 
 enum {
@@ -138,7 +141,7 @@ static int deliver_slab(request *r, uint64_t index)
 int store_reader_read(store_reader *reader, uint32_t rank, uint64_t offset, size_t bytes, void *out)
 {
     request r = {.reader = reader, .start = offset, .out = out};
-    if (__builtin_add_overflow(offset, bytes, &r.end))
+    if (ckd_add(&r.end, offset, bytes))
         return ckpt__fail(CKPT_EINVAL, "the range to read has no end");
     int rc = store_find_rank(reader, rank, &r.rank);
     for (uint64_t index = offset / CKPT__SLAB; rc >= 0 && bytes && index * CKPT__SLAB < r.end;)

@@ -6,7 +6,7 @@ static int copy_buffer(store_bytes bytes, ckpt_buffer **copy)
         return ckpt__no_memory();
     /* A list that was not given reads as one with no strings. */
     return bytes.size ? ckpt_buffer_load(*copy, bytes.data, bytes.size)
-                      : ckpt_pack(*copy, NULL, 0, CKPT_STRING);
+                      : ckpt_pack(*copy, nullptr, 0, CKPT_STRING);
 }
 
 int store_header_from_row(const store_header_row *row, store_header *header)
@@ -47,19 +47,19 @@ void store_info_clear(store_info *info)
     ckpt_buffer_free(info->command);
     ckpt_buffer_free(info->launcher);
     ckpt_buffer_free(info->variables);
-    *info = (store_info){0};
+    *info = (store_info){};
 }
 
 void store_header_clear(store_header *header)
 {
     store_info_clear(&header->info);
     free(header->once);
-    *header = (store_header){0};
+    *header = (store_header){};
 }
 
 static int read_header(store_db *db, uint64_t seq, store_header *header)
 {
-    store_header_row row = {0};
+    store_header_row row = {};
     int rc = store_db_fetch(db, STORE_HEADER, 0, &row);
     if (rc < 0)
         return rc;
@@ -72,11 +72,11 @@ static int read_header(store_db *db, uint64_t seq, store_header *header)
 int store_header_open(const store_folder *folder, const char *name, uint64_t seq, store_db **db,
                       store_header *header)
 {
-    *header = (store_header){0};
+    *header = (store_header){};
     int rc = store_db_open(folder, name, db);
     if (rc >= 0 && (rc = read_header(*db, seq, header)) < 0) {
         store_db_free(*db);
-        *db = NULL;
+        *db = nullptr;
     }
     return rc;
 }
@@ -102,7 +102,7 @@ static int read_need(store_db *db, uint64_t index, store_file *file)
 
 int store_header_files(store_db *db, const store_header *header, store_file **files, size_t *count)
 {
-    *files = NULL;
+    *files = nullptr;
     int rc = ckpt__grow(files, 0, sizeof **files);
     if (rc >= 0)
         **files = (store_file){STORE_SNAPSHOT_FILE, header->info.seq, db->channel.size};
@@ -111,7 +111,7 @@ int store_header_files(store_db *db, const store_header *header, store_file **fi
             rc = read_need(db, *count - 1, *files + *count);
     if (rc < 0) {
         free(*files);
-        *files = NULL;
+        *files = nullptr;
         *count = 0;
     }
     return rc;

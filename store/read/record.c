@@ -27,7 +27,7 @@ int store_record_pack(const store_catalog *catalog, const store_map *omitted, ck
     if (!list)
         return ckpt__no_memory();
     size_t size = 0;
-    ckpt_buffer problems = {0};
+    ckpt_buffer problems = {};
     int rc = store_pack_fields(content, catalog, fields, CKPT__COUNT(fields));
     for (size_t i = 0; i < catalog->count && rc >= 0; i++) {
         const store_snapshot *snapshot = &catalog->snapshots[i];
@@ -78,8 +78,8 @@ static int unpack_record(ckpt_buffer *content, store_catalog *record)
 
 static int read_copy(const store_job *job, const char *name, store_catalog *record)
 {
-    ckpt_buffer content = {0};
-    *record = (store_catalog){0};
+    ckpt_buffer content = {};
+    *record = (store_catalog){};
     int rc = store_sealed_read(&job->folder, name, &content);
     if (rc >= 0 && (rc = unpack_record(&content, record)) == CKPT_EDAMAGED)
         rc = store_damaged(&job->folder, name, "it makes no sense");
@@ -99,7 +99,7 @@ int store_record_read(const store_job *job, store_catalog *record)
 {
     char problem[CKPT__ERROR_MAX] = "";
     int worst = CKPT_OK;
-    *record = (store_catalog){0};
+    *record = (store_catalog){};
     for (size_t i = 0; i < STORE_RECORD_COPIES; i++) {
         store_catalog copy;
         int rc = read_copy(job, store_record_names[i], &copy);

@@ -80,7 +80,7 @@ static int open_group(store_db *db, uint64_t id, group *g)
     int rc = store_db_fetch(db, STORE_ENTRIES, id, &g->row);
     g->count = rc < 0 ? 0 : g->row.list.size / STORE_REGION_RECORD;
     g->taken = 0;
-    g->names = rc < 0 ? NULL : g->row.names;
+    g->names = rc < 0 ? nullptr : g->row.names;
     return rc;
 }
 
@@ -146,7 +146,7 @@ static int add_group(store_db *db, const store_rank *rank, uint64_t id, pattern 
 static int fill_layout(store_reader *reader, store_db *db, const store_rank *rank,
                        ckpt__layout *layout)
 {
-    pattern *patterns = NULL;
+    pattern *patterns = nullptr;
     size_t count = 0;
     int rc = CKPT_OK;
     while (rc >= 0 && count < rank->row.patterns &&
@@ -167,14 +167,14 @@ static int fill_layout(store_reader *reader, store_db *db, const store_rank *ran
 int store_reader_layout(store_reader *reader, uint32_t rank, ckpt__layout **layout)
 {
     store_rank found;
-    store_db *db = NULL;
+    store_db *db = nullptr;
     *layout = ckpt__layout_new();
     int rc = *layout ? store_find_rank(reader, rank, &found) : ckpt__no_memory();
     if (rc >= 0 && (rc = store_borrow(reader, store_file_of(reader, found.part, 0), &db)) >= 0)
         rc = fill_layout(reader, db, &found, *layout);
     if (rc < 0) {
         ckpt__layout_release(*layout);
-        *layout = NULL;
+        *layout = nullptr;
     }
     return store_give_back(reader, db, rc);
 }
@@ -196,7 +196,7 @@ static int search_group(store_db *db, uint64_t id, search *s)
     while (rc >= 0 && s->count && next_region(&g)) {
         if (strcmp(g.name, s->name))
             continue;
-        pattern p = {0};
+        pattern p = {};
         if ((rc = read_pattern(s->reader, db, store_rank_key(g.row.rank, g.pattern), &p)) >= 0)
             rc = s->found(s, db, &g, &p);
         free(p.entry.shape);
@@ -208,7 +208,7 @@ static int search_bucket(store_db *db, const store_part *part, search *s)
 {
     uint32_t key = store_name_key(s->name);
     uint64_t searched = UINT64_MAX; /* two names of a group may have the same record */
-    store_list_row bucket = {0};
+    store_list_row bucket = {};
     int rc = store_db_fetch(db, STORE_NAMES, store_bucket_of(key, part->buckets), &bucket);
     for (size_t at = 0; rc >= 0 && at + STORE_NAME_RECORD <= bucket.list.size;
          at += STORE_NAME_RECORD) {
@@ -222,16 +222,15 @@ static int search_bucket(store_db *db, const store_part *part, search *s)
 
 static int search_part(store_part *part, search *s)
 {
-    store_db *db = NULL;
+    store_db *db = nullptr;
     int rc = store_load_part(s->reader, part);
     if (rc >= 0 && (rc = store_borrow(s->reader, store_file_of(s->reader, part, 0), &db)) >= 0)
         rc = search_bucket(db, part, s);
     return store_give_back(s->reader, db, rc);
 }
 
-static int keep_region(search *s, store_db *db, group *g, pattern *p)
+static int keep_region(search *s, store_db *, group *g, pattern *p)
 {
-    (void)db;
     *(store_region *)s->result = (store_region){g->offset, p->entry.bytes, stats_of(g, p)};
     s->count = 0;
     return CKPT_OK;
@@ -241,7 +240,7 @@ int store_find_entry(store_reader *reader, const store_rank *rank, const char *n
                      store_region *region)
 {
     search s = {name, rank->row.first_entry, rank->row.entries, keep_region, reader, region};
-    *region = (store_region){0};
+    *region = (store_region){};
     int rc = search_part(rank->part, &s);
     if (rc >= 0 && (s.count || !rank->row.entries))
         return ckpt__fail(CKPT_ENOENT, "rank %" PRIu32 " has no region \"%s\"", rank->rank, name);
@@ -284,10 +283,10 @@ static int keep_holder(search *s, store_db *db, group *g, pattern *p)
 
 int store_reader_holders(store_reader *reader, const char *name, ckpt__holders *holders)
 {
-    holder_list list = {0};
+    holder_list list = {};
     search s = {name, 0, UINT64_MAX, keep_holder, reader, &list};
     int rc = CKPT_OK;
-    *holders = (ckpt__holders){0};
+    *holders = (ckpt__holders){};
     for (size_t i = 0; i < reader->part_count && rc >= 0; i++)
         rc = search_part(&reader->parts[i], &s);
     if (list.count)

@@ -23,7 +23,7 @@ static store_db *remove_idle(store_reader *reader, size_t index)
 
 static store_db *take_idle(store_reader *reader, uint64_t identity)
 {
-    store_db *db = NULL;
+    store_db *db = nullptr;
     pthread_mutex_lock(&reader->lock);
     for (size_t i = reader->idle_count; !db && i-- > 0;)
         if (reader->idle[i]->identity == identity)
@@ -61,7 +61,8 @@ int store_give_back(store_reader *reader, store_db *db, int rc)
 {
     if (db && rc >= 0) {
         pthread_mutex_lock(&reader->lock);
-        store_db *oldest = reader->idle_count == STORE_IDLE_FILES ? remove_idle(reader, 0) : NULL;
+        store_db *oldest =
+            reader->idle_count == STORE_IDLE_FILES ? remove_idle(reader, 0) : nullptr;
         reader->idle[reader->idle_count++] = db;
         pthread_mutex_unlock(&reader->lock);
         db = oldest;
@@ -116,7 +117,7 @@ static int new_reader(const store_folder *folder, store_reader **reader)
 {
     if (!(*reader = calloc(1, sizeof **reader)))
         return ckpt__no_memory();
-    pthread_mutex_init(&(*reader)->lock, NULL);
+    pthread_mutex_init(&(*reader)->lock, nullptr);
     (*reader)->folder = folder ? folder : &(*reader)->own_folder;
     return CKPT_OK;
 }
@@ -125,7 +126,7 @@ static int keep_if_open(store_reader **reader, int rc)
 {
     if (rc < 0) {
         store_reader_close(*reader);
-        *reader = NULL;
+        *reader = nullptr;
     }
     return rc;
 }
@@ -140,11 +141,11 @@ int store_reader_open(const store_job *job, uint64_t seq, store_reader **reader)
 
 int store_reader_open_path(const char *path, store_reader **reader)
 {
-    *reader = NULL;
+    *reader = nullptr;
     const char *slash = strrchr(path, '/');
     char *folder = slash ? strndup(path, (size_t)MAX(slash - path, 1)) : strdup(".");
-    int rc = folder ? new_reader(NULL, reader) : ckpt__no_memory();
-    if (rc >= 0 && (rc = store_folder_open(NULL, folder, &(*reader)->own_folder)) >= 0)
+    int rc = folder ? new_reader(nullptr, reader) : ckpt__no_memory();
+    if (rc >= 0 && (rc = store_folder_open(nullptr, folder, &(*reader)->own_folder)) >= 0)
         rc = open_in(*reader, slash ? slash + 1 : path, 0);
     free(folder);
     return keep_if_open(reader, rc);
@@ -246,7 +247,7 @@ int store_find_rank(store_reader *reader, uint32_t rank, store_rank *found)
         return ckpt__fail(CKPT_ENOENT, "the snapshot has no rank %" PRIu32 ": it has %" PRIu32,
                           rank, reader->header.info.ranks);
     *found = (store_rank){.rank = rank, .part = &reader->parts[reader->part_of_rank[rank] - 1]};
-    store_db *db = NULL;
+    store_db *db = nullptr;
     int rc = store_load_part(reader, found->part);
     if (rc >= 0 && (rc = store_borrow(reader, store_file_of(reader, found->part, 0), &db)) >= 0 &&
         (rc = store_db_fetch(db, STORE_RANKS, rank, &found->row)) >= 0 &&

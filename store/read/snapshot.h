@@ -38,7 +38,7 @@ struct store_reader {
 /* The file that holds a part, or with a `pack` that is not 0, that pack. */
 store_file store_file_of(const store_reader *reader, const store_part *part, uint64_t pack);
 
-/* A connection for this thread alone. Giving it back takes NULL, and passes `rc` through. */
+/* A connection for this thread alone. Giving it back takes nullptr, and passes `rc` through. */
 int store_borrow(store_reader *reader, store_file file, store_db **db);
 int store_give_back(store_reader *reader, store_db *db, int rc);
 
@@ -54,7 +54,7 @@ typedef struct {
 int store_find_rank(store_reader *reader, uint32_t rank, store_rank *found);
 int store_read_slab(store_reader *reader, const store_rank *rank, uint64_t index, store_slab *slab);
 
-/* NULL if the part does not list it. */
+/* nullptr if the part does not list it. */
 const store_pack *store_find_pack(const store_part *part, uint64_t id);
 
 typedef struct {

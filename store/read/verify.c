@@ -28,7 +28,7 @@ static void report_once(inspection *in, int rc, store_file file, int64_t rank,
     store_map_set(&in->reported, key, 1); /* if this fails, a report only comes twice */
     bool own = file.kind == STORE_SNAPSHOT_FILE;
     in->report(in->context, &(store_damage){own ? in->reader->name : store_file_name(&file, name),
-                                            problem, rc, rank, entry ? entry->name : NULL});
+                                            problem, rc, rank, entry ? entry->name : nullptr});
 }
 
 static void verify_chunk(inspection *in, const store_rank *rank, const ckpt__layout *layout,
@@ -53,7 +53,7 @@ static void verify_rank(inspection *in, uint32_t number)
     int rc = store_find_rank(reader, number, &rank);
     if (rc < 0 || (rc = store_reader_layout(reader, number, &layout)) < 0) {
         const store_part *part = &reader->parts[reader->part_of_rank[number] - 1];
-        report_once(in, rc, store_file_of(reader, part, 0), -1, NULL);
+        report_once(in, rc, store_file_of(reader, part, 0), -1, nullptr);
         return;
     }
     for (uint64_t at = 0; at < layout->end; at += CKPT__SLAB) {
@@ -65,7 +65,7 @@ static void verify_rank(inspection *in, uint32_t number)
             verify_chunk(in, &rank, layout, at + i * CKPT__CHUNK);
         /* A file cannot claim endless slabs that it does not hold, and so keep us here. */
         if (!listed) {
-            report_once(in, CKPT_EDAMAGED, store_file_of(reader, rank.part, 0), -1, NULL);
+            report_once(in, CKPT_EDAMAGED, store_file_of(reader, rank.part, 0), -1, nullptr);
             break;
         }
     }
@@ -74,7 +74,7 @@ static void verify_rank(inspection *in, uint32_t number)
 
 static int verify_names(store_reader *reader, store_part *part)
 {
-    store_db *db = NULL;
+    store_db *db = nullptr;
     int rc = store_load_part(reader, part);
     if (rc >= 0)
         rc = store_borrow(reader, store_file_of(reader, part, 0), &db);
@@ -87,16 +87,16 @@ static int verify_names(store_reader *reader, store_part *part)
 static void verify_metadata(inspection *in)
 {
     store_reader *reader = in->reader;
-    store_file *files = NULL;
+    store_file *files = nullptr;
     size_t count;
     int rc = store_reader_files(reader, &files, &count);
     if (rc < 0)
         report_once(in, rc, (store_file){STORE_SNAPSHOT_FILE, reader->header.info.seq, 0}, -1,
-                    NULL);
+                    nullptr);
     free(files);
     for (store_part *part = reader->parts; part < reader->parts + reader->part_count; part++)
         if ((rc = verify_names(reader, part)) < 0)
-            report_once(in, rc, store_file_of(reader, part, 0), -1, NULL);
+            report_once(in, rc, store_file_of(reader, part, 0), -1, nullptr);
 }
 
 int store_reader_verify(store_reader *reader, store_damage_fn *report, void *context)

@@ -24,7 +24,7 @@ void store_base_destroy(store_base *base)
 static store_base_pack *find_pack(const store_base *base, uint64_t id)
 {
     uint64_t number = store_map_get(&base->pack_numbers, id);
-    return number ? &base->packs[number - 1] : NULL;
+    return number ? &base->packs[number - 1] : nullptr;
 }
 
 /* A pack that was deleted or cut short since must not spoil a new snapshot. */
@@ -118,18 +118,18 @@ const store_chunk *store_base_find(store_base *base, const store_base_index *ind
 {
     uint64_t place = store_map_get(&index->chunks, key_of(chunk));
     if (!place--)
-        return NULL;
+        return nullptr;
     uint64_t number = place / STORE_SLAB_CHUNKS;
     if (cursor->index != index || cursor->number != number) {
-        cursor->index = NULL;
+        cursor->index = nullptr;
         if (store_read_slab(base->reader, &index->rank, number, &cursor->slab) < 0)
-            return NULL;
+            return nullptr;
         cursor->index = index;
         cursor->number = number;
     }
     const store_chunk *found = &cursor->slab.chunks[place % STORE_SLAB_CHUNKS];
     return store_hash_equal(&found->hash, &chunk->hash) && found->bytes == chunk->bytes ? found
-                                                                                        : NULL;
+                                                                                        : nullptr;
 }
 
 bool store_base_refer(store_base *base, const store_chunk *found)

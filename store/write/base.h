@@ -29,7 +29,7 @@ typedef struct {
     store_map chunks; /* from the start of a hash to the chunk's number, plus one */
 } store_base_index;
 
-/* A thread's latest list of chunks. Only `index` needs to start as NULL. */
+/* A thread's latest list of chunks. Only `index` needs to start as nullptr. */
 typedef struct {
     const store_base_index *index;
     uint64_t number;
@@ -41,7 +41,7 @@ void store_base_destroy(store_base *base);
 
 void store_base_index_rank(store_base *base, uint32_t rank, store_base_index *index);
 
-/* The base's record of a chunk with this hash and length, or NULL. */
+/* The base's record of a chunk with this hash and length, or nullptr. */
 const store_chunk *store_base_find(store_base *base, const store_base_index *index,
                                    store_base_cursor *cursor, const store_chunk *chunk);
 

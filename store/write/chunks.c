@@ -172,7 +172,7 @@ static int store_one(task *t, const span *s, const unsigned char *data)
 {
     store_chunk *chunk = begin_chunk(t, s);
     if (all_zero(data, s->bytes)) {
-        tally_chunk(t, s, data, NULL, chunk);
+        tally_chunk(t, s, data, nullptr, chunk);
         return CKPT_OK;
     }
     chunk->hash = store_hash_of(data, s->bytes);
@@ -212,7 +212,7 @@ static int record_slab(task *t)
             done->slab.chunks[i] = (*open)->slab.chunks[i];
     done->present |= *open ? (*open)->present : 0;
     free(*open);
-    *open = NULL;
+    *open = nullptr;
     if ((size_t)__builtin_popcount(done->present) == done->slab.count)
         return write_slab_row(t->writer, t->stream, t->number, &done->slab);
     if (!(*open = malloc(sizeof **open)))
@@ -227,7 +227,7 @@ static int take_workspace(store_writer *writer, store_workspace **space)
         writer->workspaces = (*space)->next;
     } else if ((*space = malloc(sizeof **space))) {
         (*space)->lane = 0;
-        (*space)->cursor.index = NULL;
+        (*space)->cursor.index = nullptr;
         store_codec_init(&(*space)->codec);
     } else {
         return ckpt__no_memory();

@@ -10,7 +10,7 @@ static int write_type(store_writer *writer, const ckpt_type *type, uint64_t *id)
 {
     if ((*id = store_map_get(&writer->type_ids, (uintptr_t)type)))
         return CKPT_OK;
-    ckpt_buffer description = {0};
+    ckpt_buffer description = {};
     int rc = ckpt_pack(&description, &type, 1, CKPT_TYPE);
     if (rc < 0)
         return rc;
@@ -213,7 +213,7 @@ static int write_ranks(store_writer *writer, const name_index *index, uint64_t *
 
 int store_write_entries(store_writer *writer, uint64_t *buckets, uint64_t *nans)
 {
-    name_index index = {0};
+    name_index index = {};
     int rc = begin_index(writer, &index);
     if (rc >= 0 && (rc = write_ranks(writer, &index, nans)) >= 0)
         rc = write_index(writer->db, &index);

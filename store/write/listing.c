@@ -6,7 +6,7 @@
 
 enum { GROUP_SPAN = 1 << 8 * STORE_REGION_FIELD };
 
-_Static_assert((int)CKPT_REGIONS_MAX <= GROUP_SPAN, "a pattern's number must fit its field");
+static_assert((int)CKPT_REGIONS_MAX <= GROUP_SPAN, "a pattern's number must fit its field");
 
 static void free_listing(void *memo)
 {
@@ -53,7 +53,7 @@ static int find_pattern(store_listing *listing, store_map *known, const ckpt__en
 static int join_group(store_listing *listing, const ckpt__layout *layout, size_t index,
                       uint64_t *start)
 {
-    store_group *last = index ? &listing->groups[listing->group_count - 1] : NULL;
+    store_group *last = index ? &listing->groups[listing->group_count - 1] : nullptr;
     *start = last ? layout->entries[index].offset - layout->entries[last->first].offset : 0;
     if (last && last->count < STORE_GROUP_MAX && *start < GROUP_SPAN) {
         last->count++;
@@ -92,7 +92,7 @@ static int fill_listing(store_listing *listing, const ckpt__layout *layout)
     listing->records = calloc(layout->count + 1, STORE_REGION_RECORD);
     listing->keys = calloc(layout->count + 1, sizeof *listing->keys);
     int rc = listing->records && listing->keys ? CKPT_OK : ckpt__no_memory();
-    store_map known = {0};
+    store_map known = {};
     for (size_t i = 0; i < layout->count && rc >= 0; i++)
         rc = list_region(listing, &known, layout, i);
     store_map_clear(&known);
@@ -106,7 +106,7 @@ int store_listing_of(ckpt__layout *layout, const store_listing **listing)
     store_listing *made = calloc(1, sizeof *made);
     if (!made)
         return ckpt__no_memory();
-    void *none = NULL;
+    void *none = nullptr;
     int rc = fill_listing(made, layout);
     if (rc >= 0 && atomic_compare_exchange_strong(&layout->memo, &none, made))
         layout->free_memo = free_listing;

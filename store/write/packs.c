@@ -11,7 +11,7 @@ void store_packs_init(store_packs *packs, const store_job *job)
 {
     packs->job = job;
     for (size_t i = 0; i < STORE_LANES; i++)
-        pthread_mutex_init(&packs->lanes[i].lock, NULL);
+        pthread_mutex_init(&packs->lanes[i].lock, nullptr);
 }
 
 static char *name_of(const store_lane *lane, char name[STORE_FILE_NAME])

@@ -12,7 +12,7 @@ int store_writer_new(const store_job *job, const store_save *save, store_writer 
         return ckpt__no_memory();
     (*writer)->job = job;
     (*writer)->save = *save;
-    pthread_mutex_init(&(*writer)->lock, NULL);
+    pthread_mutex_init(&(*writer)->lock, nullptr);
     store_base_init(&(*writer)->base, job, save->base);
     store_packs_init(&(*writer)->packs, job);
     return CKPT_OK;
@@ -95,7 +95,7 @@ static int fill_stream(store_stream *stream)
         return rc;
     stream->slabs_left = howmany(layout->end, CKPT__SLAB);
     stream->type_ids = calloc(stream->listing->pattern_count + 1, sizeof *stream->type_ids);
-    stream->tallies = reallocarray(NULL, layout->count + 1, sizeof *stream->tallies);
+    stream->tallies = reallocarray(nullptr, layout->count + 1, sizeof *stream->tallies);
     stream->open_slabs = calloc(stream->slabs_left + 1, sizeof(store_open_slab *));
     stream->slab_done = calloc(stream->slabs_left + 1, sizeof *stream->slab_done);
     if (!stream->type_ids || !stream->tallies || !stream->open_slabs || !stream->slab_done ||
@@ -128,7 +128,7 @@ static int add_stream(store_writer *writer, uint32_t rank, ckpt__layout *layout,
 
 int store_writer_add_rank(store_writer *writer, uint32_t rank, ckpt__layout *layout)
 {
-    store_stream *stream = NULL;
+    store_stream *stream = nullptr;
     int rc = store_writer_lock(writer);
     if (rc >= 0)
         rc = add_stream(writer, rank, layout, &stream);

@@ -55,7 +55,7 @@ typedef struct {
 /* The records of `count` chunks of the source, from the one at `from`. */
 static int list_source(const carrier *c, uint64_t from, size_t count, store_chunk *chunks)
 {
-    store_slab slab = {0};
+    store_slab slab = {};
     for (size_t i = 0; i < count; i++, from += CKPT__CHUNK) {
         size_t within = from % CKPT__SLAB / CKPT__CHUNK;
         int rc = i && within
@@ -73,7 +73,7 @@ static int carry_piece(const carrier *c, uint64_t from, uint64_t to, size_t byte
 {
     size_t first = to % CKPT__SLAB / CKPT__CHUNK, count = howmany(bytes, CKPT__CHUNK);
     uint32_t chunks = (uint32_t)((((uint64_t)1 << count) - 1) << first);
-    store_slab known = {0};
+    store_slab known = {};
     int rc = list_source(c, from, count, known.chunks + first);
     if (rc < 0 ||
         (rc = store_refer_slab(c->writer, c->stream, to / CKPT__SLAB, &known, &chunks)) < 0 ||

@@ -22,8 +22,8 @@ int store_summary_pack(const store_summary *summary, ckpt_buffer *buffer)
 int store_summary_unpack(const ckpt_buffer *buffer, store_summary *summary)
 {
     ckpt_buffer reader = ckpt__buffer_reader(buffer);
-    void *ranks = NULL, *packs = NULL;
-    *summary = (store_summary){0};
+    void *ranks = nullptr, *packs = nullptr;
+    *summary = (store_summary){};
     int rc = store_unpack_fields(&reader, summary, fields, CKPT__COUNT(fields));
     if (rc >= 0 && (rc = ckpt__unpack_new(&reader, &ranks, &summary->rank_bytes, CKPT_BYTE)) >= 0)
         rc = ckpt__unpack_new(&reader, &packs, &summary->pack_bytes, CKPT_BYTE);
@@ -36,5 +36,5 @@ void store_summary_clear(store_summary *summary)
 {
     free(summary->ranks);
     free(summary->packs);
-    *summary = (store_summary){0};
+    *summary = (store_summary){};
 }

@@ -33,22 +33,22 @@ static void expect_to_resume(const char *job, const char *command)
     RUN_OK("cmp", text("%s.out", job), "resumed");
 }
 
-static void fortran_resumes_after_a_kill(void **state UNUSED)
+static void fortran_resumes_after_a_kill(void **)
 {
     expect_to_resume("wave", "wave");
 }
 
-static void cpp_resumes_after_a_kill(void **state UNUSED)
+static void cpp_resumes_after_a_kill(void **)
 {
     expect_to_resume("colony", "colony");
 }
 
-static void python_resumes_after_a_kill(void **state UNUSED)
+static void python_resumes_after_a_kill(void **)
 {
     expect_to_resume("train", TRAIN);
 }
 
-static void python_stops_when_asked_and_passes_the_selftest(void **state UNUSED)
+static void python_stops_when_asked_and_passes_the_selftest(void **)
 {
     process *running = start("ckpt-restart train -- " TRAIN, 2000000000);
     wait_for_output(running, "from step 0");
@@ -58,7 +58,7 @@ static void python_stops_when_asked_and_passes_the_selftest(void **state UNUSED)
     expect_exit(start("ckpt-restart --selftest other -- " TRAIN, 300), 0);
 }
 
-static void fortran_resumes_on_another_number_of_ranks(void **state UNUSED)
+static void fortran_resumes_on_another_number_of_ranks(void **)
 {
     process *running = start(MPIRUN " -n 3 plate-mpi", 2000000000);
     wait_for_output(running, "from step 0");
@@ -75,7 +75,7 @@ static void fortran_resumes_on_another_number_of_ranks(void **state UNUSED)
            "assert (two['grid'][...] == one['grid'][...]).all() and one['grid'][50, 50] > 0\n");
 }
 
-static void each_language_resumes_the_others(void **state UNUSED)
+static void each_language_resumes_the_others(void **)
 {
     const struct {
         const char *command, *author;
@@ -89,7 +89,7 @@ static void each_language_resumes_the_others(void **state UNUSED)
                             text("%s %d\n", i ? languages[turns[i - 1]].author : "nobody", i));
 }
 
-static void the_fortran_module_passes_its_checks(void **state UNUSED)
+static void the_fortran_module_passes_its_checks(void **)
 {
     const char *listed = output(RUN_OK("checks-fortran"));
     assert_contains(listed, "copy 12 bytes from memory 8 to packed 4\n");
@@ -105,7 +105,7 @@ static process *compile_call(const char *declaration, const char *argument)
     return START(FC, "-fsyntax-only", "-I" BUILD_DIR "/bindings/fortran/modules", "call.f90");
 }
 
-static void fortran_temporaries_do_not_compile(void **state UNUSED)
+static void fortran_temporaries_do_not_compile(void **)
 {
     expect_exit(compile_call("real, target", "a"), 0);
     expect_failure(compile_call("real", "a"));
@@ -115,12 +115,12 @@ static void fortran_temporaries_do_not_compile(void **state UNUSED)
     expect_failure(compile_call("real, target", "1.0"));
 }
 
-static void python_values_come_back(void **state UNUSED)
+static void python_values_come_back(void **)
 {
     RUN_OK("test-python", HERE "check_values.py");
 }
 
-static void python_jobs_pass_their_checks(void **state UNUSED)
+static void python_jobs_pass_their_checks(void **)
 {
     RUN_OK("test-python", HERE "check_job.py");
 }

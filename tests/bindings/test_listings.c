@@ -5,7 +5,7 @@
 /* A `text` block is what the listing before it prints. */
 static void run_listings(const char *language, const char *file, const char *command)
 {
-    const char *printed = NULL;
+    const char *printed = nullptr;
     for (listing at = {.rest = read_file(text(SOURCE_DIR "/docs/%s.md", language))};
          next_listing(&at);) {
         if (strcmp(at.language, language) == 0) {
@@ -20,7 +20,7 @@ static void run_listings(const char *language, const char *file, const char *com
 
 #define AND_RUN " -Wall -Werror -o listing " FLAGS " && LD_LIBRARY_PATH=moved/" LIBDIR " ./listing"
 
-static void the_fortran_page_works(void **state UNUSED)
+static void the_fortran_page_works(void **)
 {
     run_listings("fortran", "listing.f90",
                  FC " listing.f90 $(pkg-config --cflags --libs ckpt-fortran)" AND_RUN);
@@ -33,13 +33,13 @@ static void the_fortran_page_works(void **state UNUSED)
     RUN_OK("user/walk");
 }
 
-static void the_cpp_page_works(void **state UNUSED)
+static void the_cpp_page_works(void **)
 {
     run_listings("cpp", "listing.cpp",
                  CXX " -std=c++17 listing.cpp $(pkg-config --cflags --libs ckpt)" AND_RUN);
 }
 
-static void the_python_page_works(void **state UNUSED)
+static void the_python_page_works(void **)
 {
     run_listings("python", "listing.py",
                  "PYTHONPATH=$(echo \"$PWD\"/moved/lib/python3*/*-packages) " BUILD_DIR

@@ -43,14 +43,14 @@ static void expect_to_work(void)
     RUN_OK("venv/bin/ckpt", "export", "--help");
 }
 
-static void from_a_checkout(void **state UNUSED)
+static void from_a_checkout(void **)
 {
     install("--no-build-isolation", "./checkout");
     expect_to_work();
 }
 
 /* Debian keeps wheels of the build's requirements there. */
-static void from_a_git_url_in_isolation(void **state UNUSED)
+static void from_a_git_url_in_isolation(void **)
 {
     install("--find-links=/usr/share/python-wheels",
             text("git+file://%s", scratch_path("checkout")));

@@ -53,7 +53,7 @@ int main(void)
     static char text[] = MARKUP;
     ckpt_job *job;
     paint(&state);
-    check(ckpt_open("gallery", NULL, &job));
+    check(ckpt_open("gallery", nullptr, &job));
     protect_plane(job, "constant", state.constant, SIDE, SIDE, CKPT_DOUBLE);
     protect_plane(job, "nans", state.nans, SIDE, SIDE, CKPT_DOUBLE);
     protect_plane(job, "extremes", state.extremes, SIDE, SIDE, CKPT_DOUBLE);

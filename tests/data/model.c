@@ -135,7 +135,7 @@ static int make_struct(maker *k)
 static int make_subarray(maker *k)
 {
     size_t ndims = (size_t)note(k->m, between(1, k->most > 8 ? 3 : 1)), all = 1;
-    size_t sizes[3] = {0}, subsizes[3] = {0}, starts[3] = {0};
+    size_t sizes[3] = {}, subsizes[3] = {}, starts[3] = {};
     for (size_t i = 0; i < ndims; i++)
         all *= sizes[i] = (size_t)note(k->m, between(1, k->most > 100 ? 8 : 3));
     for (size_t i = 0; i < ndims; i++)
@@ -187,7 +187,7 @@ static void make_builtin(model *m)
 model *random_model(int depth, bool portable)
 {
     static int (*const makers[])(maker *) = {
-        NULL,         make_contiguous, make_vector,   make_vector,  make_indexed, make_indexed,
+        nullptr,      make_contiguous, make_vector,   make_vector,  make_indexed, make_indexed,
         make_indexed, make_struct,     make_subarray, make_resized, make_dup};
     model *m = calloc(1, sizeof *m);
     assert_non_null(m);
@@ -200,7 +200,7 @@ model *random_model(int depth, bool portable)
     while (most > 1 &&
            (most * (int64_t)base->size > SIZE_BUDGET || most * extent_of(base) > SPAN_BUDGET))
         most /= 2;
-    maker k = {m, base, portable, most, portable ? 8 : 1, depth, portable, NULL};
+    maker k = {m, base, portable, most, portable ? 8 : 1, depth, portable, nullptr};
     m->combiner = (ckpt_combiner)between(CKPT_COMBINER_CONTIGUOUS, CKPT_COMBINER_DUP);
     assert_ckpt(makers[m->combiner](&k), CKPT_OK);
     m->type = k.made;

@@ -4,10 +4,7 @@
 #include <math.h>
 #include <sys/time.h>
 
-#define PAIR(type, c_type, printed, ...)              \
-    {                                                 \
-        type, (const c_type[2]){__VA_ARGS__}, printed \
-    }
+#define PAIR(type, c_type, printed, ...) {type, (const c_type[2]){__VA_ARGS__}, printed}
 
 static ckpt_buffer holds_true = {.bytes = (unsigned char[]){2, 1, 1}, .size = 3};
 static int seven = 7, big = 256;
@@ -15,7 +12,7 @@ static int seven = 7, big = 256;
 static const sample table[SAMPLES] = {
     PAIR(CKPT_BYTE, uint8_t, "byte: 0xfe\n", 1, 0xfe),
     PAIR(CKPT_BOOL, bool, "bool: true\n", false, true),
-    {CKPT_STRING, (const char *const[]){NULL, ""}, "string: \"\"\n"},
+    {CKPT_STRING, (const char *const[]){nullptr, ""}, "string: \"\"\n"},
     PAIR(CKPT_SIZE, size_t, "size: 18446744073709551615\n", 255, SIZE_MAX),
     PAIR(CKPT_PID, pid_t, "pid: 42\n", -1, 42),
     PAIR(CKPT_INT, int, "int: 256\n", 255, 256),
@@ -39,8 +36,8 @@ static const sample table[SAMPLES] = {
          {1, 999999}, {2, 3}),
     {CKPT_NULL, "", "null\n"},
     PAIR(CKPT_BYTE_OBJECT, ckpt_byte_object, "byte_object: (3) 61 00 62\n", {"a", 1}, {"a\0b", 3}),
-    {CKPT_TYPE, (const ckpt_type *const[]){NULL, CKPT_HALF}, "type: half\n"},
-    {CKPT_BUFFER, (ckpt_buffer *const[]){NULL, &holds_true}, "buffer:\n  bool: true\n"},
+    {CKPT_TYPE, (const ckpt_type *const[]){nullptr, CKPT_HALF}, "type: half\n"},
+    {CKPT_BUFFER, (ckpt_buffer *const[]){nullptr, &holds_true}, "buffer:\n  bool: true\n"},
     PAIR(CKPT_KEYED, ckpt_keyed, "keyed: \"k\"\n  int: 256\n", {"k", CKPT_INT, 1, &seven},
          {"k", CKPT_INT, 1, &big}),
     PAIR(CKPT_PROC_NAME, ckpt_proc_name, "proc_name:\n  job = job_id: 2\n  rank = rank: 0\n",
@@ -90,7 +87,7 @@ const ckpt_type *struct_of(const ckpt_field *fields, size_t n, size_t extent)
 const char *formatted(const void *data, size_t count, const ckpt_type *type)
 {
     char *result;
-    OK(ckpt_format(&result, NULL, data, count, type));
+    OK(ckpt_format(&result, nullptr, data, count, type));
     return at_test_end(result, free);
 }
 
@@ -114,17 +111,17 @@ const char *capture_end(capture *c)
     return at_test_end(c->text, free);
 }
 
-static int pack_word(void *context UNUSED, ckpt_buffer *buffer, const void *value)
+static int pack_word(void *, ckpt_buffer *buffer, const void *value)
 {
     return strcmp(*(char *const *)value, "bad") ? ckpt_pack(buffer, value, 1, CKPT_STRING) : -99;
 }
 
-static int unpack_word(void *context UNUSED, ckpt_buffer *buffer, void *value)
+static int unpack_word(void *, ckpt_buffer *buffer, void *value)
 {
     return ckpt_unpack_exact(buffer, value, 1, CKPT_STRING);
 }
 
-static void release_word(void *context UNUSED, void *value)
+static void release_word(void *, void *value)
 {
     ckpt_release(value, 1, CKPT_STRING);
 }
@@ -134,12 +131,12 @@ static int copy_word(void *context, void *to, const void *from)
     return asprintf(to, "%s%s", *(char *const *)from, (char *)context) < 0 ? -1 : 0;
 }
 
-static int compare_words(void *context UNUSED, const void *a, const void *b)
+static int compare_words(void *, const void *a, const void *b)
 {
     return strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
-static int print_word(void *context UNUSED, FILE *stream, const void *value)
+static int print_word(void *, FILE *stream, const void *value)
 {
     return fprintf(stream, "<%s>", *(char *const *)value);
 }

@@ -14,10 +14,7 @@
         assert_contains(ckpt_error(), words); \
     } while (0)
 
-#define FIELD(owner, name, count, type)           \
-    {                                             \
-#name, offsetof(owner, name), count, type \
-    }
+#define FIELD(owner, name, count, type) {#name, offsetof(owner, name), count, type}
 
 typedef struct {
     const ckpt_type *type;

@@ -18,7 +18,7 @@ static void assert_bytes(ckpt_buffer *buffer, const char *expected, size_t expec
         assert_bytes(buffer, bytes, sizeof(bytes) - 1); \
     } while (0)
 
-static void the_format_is_as_documented(void **state UNUSED)
+static void the_format_is_as_documented(void **)
 {
     typedef struct {
         int8_t k;
@@ -31,8 +31,8 @@ static void the_format_is_as_documented(void **state UNUSED)
     kept(vector);
     ckpt_buffer *buffer = new_buffer();
     PACKS_AS(((int32_t[]){1, -2}), 2, CKPT_INT32, "\x0a\x02\x01\0\0\0\xfe\xff\xff\xff");
-    PACKS_AS(NULL, 300, CKPT_NULL, "\x18\xac\x02");
-    PACKS_AS(((char *[]){"hi", "", NULL}), 3, CKPT_STRING, "\x03\x03\x06\x03hi\x01\x00");
+    PACKS_AS(nullptr, 300, CKPT_NULL, "\x18\xac\x02");
+    PACKS_AS(((char *[]){"hi", "", nullptr}), 3, CKPT_STRING, "\x03\x03\x06\x03hi\x01\x00");
     PACKS_AS((&(pair){7, {1, 2}}), 1, pairs,
              "\x47\x02\x02k\x01\x08\x02v\x02\x09\x01\x07\x01\0\x02\0");
     PACKS_AS(&vector, 1, CKPT_TYPE, "\x1a\x01\x0a\x09\x42\x03\x00\x01\x04\x02\x05\x11");
@@ -57,7 +57,7 @@ static void expect_counting(ckpt_buffer *buffer, int first, int last)
     }
 }
 
-static void append_takes_the_unread_items(void **state UNUSED)
+static void append_takes_the_unread_items(void **)
 {
     ckpt_buffer *buffer = counting(1, 100), *more = counting(100, 200);
     OK(ckpt_skip(more));
@@ -71,23 +71,23 @@ static void append_takes_the_unread_items(void **state UNUSED)
     expect_counting(buffer, 1, 2);
 }
 
-static void bytes_are_unloaded_and_loaded(void **state UNUSED)
+static void bytes_are_unloaded_and_loaded(void **)
 {
     ckpt_buffer *from = counting(1, 3), *to = counting(9, 9);
     void *bytes;
     size_t size;
     OK(ckpt_buffer_unload(from, &bytes, &size));
-    assert_ckpt(ckpt_peek(from, NULL, NULL), CKPT_EEND);
+    assert_ckpt(ckpt_peek(from, nullptr, nullptr), CKPT_EEND);
     OK(ckpt_buffer_load(to, bytes, size));
     free(bytes);
-    OK(ckpt_buffer_load(to, ckpt_buffer_bytes(to, NULL), size));
+    OK(ckpt_buffer_load(to, ckpt_buffer_bytes(to, nullptr), size));
     expect_counting(to, 1, 3);
     OK(ckpt_buffer_unload(from, &bytes, &size));
     assert_int_equal(size, 0);
     free(bytes);
 }
 
-static void borrowed_bytes_are_copied_before_a_change(void **state UNUSED)
+static void borrowed_bytes_are_copied_before_a_change(void **)
 {
     static const unsigned char constant[] = {6, 1, 1, 0, 0, 0};
     ckpt_buffer view = ckpt__buffer_view(constant, sizeof constant);
@@ -101,7 +101,7 @@ static void borrowed_bytes_are_copied_before_a_change(void **state UNUSED)
     ckpt__buffer_destroy(&view);
 }
 
-static void aliases_agree_and_other_types_do_not(void **state UNUSED)
+static void aliases_agree_and_other_types_do_not(void **)
 {
     ckpt_buffer *buffer = counting(1, 1);
     int32_t value[2];
@@ -110,16 +110,16 @@ static void aliases_agree_and_other_types_do_not(void **state UNUSED)
     FAILS(ckpt_unpack_exact(buffer, value, 2, CKPT_INT), CKPT_EMISMATCH, "1 elements, not 2");
     OK(ckpt_unpack_exact(buffer, value, 1, CKPT_INT32));
     assert_int_equal(*value, 1);
-    OK(ckpt__type_adapt(CKPT_SIZE, CKPT_UINT64, NULL));
-    OK(ckpt__type_adapt(CKPT_CHAR, CKPT_BYTE, NULL));
-    assert_ckpt(ckpt__type_adapt(CKPT_UINT32, CKPT_CMD, NULL), CKPT_EMISMATCH);
+    OK(ckpt__type_adapt(CKPT_SIZE, CKPT_UINT64, nullptr));
+    OK(ckpt__type_adapt(CKPT_CHAR, CKPT_BYTE, nullptr));
+    assert_ckpt(ckpt__type_adapt(CKPT_UINT32, CKPT_CMD, nullptr), CKPT_EMISMATCH);
 }
 
-static void an_item_of_any_length_gets_its_own_array(void **state UNUSED)
+static void an_item_of_any_length_gets_its_own_array(void **)
 {
     ckpt_buffer *buffer = new_buffer();
     OK(ckpt_pack(buffer, (char *[]){"a", "b"}, 2, CKPT_STRING));
-    OK(ckpt_pack(buffer, NULL, 0, CKPT_STRING));
+    OK(ckpt_pack(buffer, nullptr, 0, CKPT_STRING));
     void *data;
     size_t count;
     OK(ckpt__unpack_new(buffer, &data, &count, CKPT_STRING));
@@ -132,15 +132,15 @@ static void an_item_of_any_length_gets_its_own_array(void **state UNUSED)
 }
 
 /* The pages are never touched but for the last, so this takes no memory. */
-static void sizes_pass_32_bits(void **state UNUSED)
+static void sizes_pass_32_bits(void **)
 {
     size_t size = (size_t)5 << 30, count;
-    unsigned char *bytes = mmap(NULL, size + 8, PROT_READ | PROT_WRITE,
+    unsigned char *bytes = mmap(nullptr, size + 8, PROT_READ | PROT_WRITE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     assert_ptr_not_equal(bytes, MAP_FAILED);
     memcpy(bytes, (unsigned char[]){1, 0x80, 0x80, 0x80, 0x80, 20}, 6);
     ckpt_buffer view = ckpt__buffer_view(bytes, size + 6);
-    OK(ckpt_peek(&view, NULL, &count));
+    OK(ckpt_peek(&view, nullptr, &count));
     assert_int_equal(count, size);
 
     ckpt_type *even;
@@ -152,22 +152,22 @@ static void sizes_pass_32_bits(void **state UNUSED)
     munmap(bytes, size + 8);
 }
 
-static void bad_arguments_are_errors(void **state UNUSED)
+static void bad_arguments_are_errors(void **)
 {
     ckpt_buffer *buffer = counting(1, 1);
     int value = 0;
-    FAILS(ckpt_pack(NULL, &value, 1, CKPT_INT), CKPT_EINVAL, "buffer is NULL");
-    FAILS(ckpt_pack(buffer, NULL, 1, CKPT_INT), CKPT_EINVAL, "data is NULL");
-    FAILS(ckpt_pack(buffer, &value, 1, NULL), CKPT_EINVAL, "type is NULL");
+    FAILS(ckpt_pack(nullptr, &value, 1, CKPT_INT), CKPT_EINVAL, "buffer is NULL");
+    FAILS(ckpt_pack(buffer, nullptr, 1, CKPT_INT), CKPT_EINVAL, "data is NULL");
+    FAILS(ckpt_pack(buffer, &value, 1, nullptr), CKPT_EINVAL, "type is NULL");
     FAILS(ckpt_pack(buffer, &value, 1, CKPT_BUILTIN(99)), CKPT_EINVAL, "number 99");
     FAILS(ckpt_pack(buffer, &value, (size_t)-1, CKPT_INT), CKPT_ELIMIT, "negative");
-    FAILS(ckpt_pack(buffer, &(ckpt_byte_object){NULL, 3}, 1, CKPT_BYTE_OBJECT), CKPT_EINVAL,
+    FAILS(ckpt_pack(buffer, &(ckpt_byte_object){nullptr, 3}, 1, CKPT_BYTE_OBJECT), CKPT_EINVAL,
           "NULL");
-    FAILS(ckpt_unpack(buffer, &value, NULL, CKPT_INT), CKPT_EINVAL, "count is NULL");
-    FAILS(ckpt_unpack_exact(buffer, NULL, 1, CKPT_INT), CKPT_EINVAL, "data is NULL");
+    FAILS(ckpt_unpack(buffer, &value, nullptr, CKPT_INT), CKPT_EINVAL, "count is NULL");
+    FAILS(ckpt_unpack_exact(buffer, nullptr, 1, CKPT_INT), CKPT_EINVAL, "data is NULL");
     expect_counting(buffer, 1, 1);
     assert_int_equal(ckpt_buffer_unread(buffer), 0);
-    ckpt_buffer_free(NULL);
+    ckpt_buffer_free(nullptr);
 }
 
 TEST_MAIN(TEST(the_format_is_as_documented), TEST(append_takes_the_unread_items),

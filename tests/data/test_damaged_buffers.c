@@ -6,13 +6,13 @@ static void exercise(const ckpt_type *type)
 {
     char line[CKPT__TYPE_TEXT];
     assert_true(strlen(ckpt__type_text(type, line)) > 0);
-    OK(ckpt__type_adapt(type, type, NULL));
+    OK(ckpt__type_adapt(type, type, nullptr));
 }
 
 static int unpack_next(ckpt_buffer *reader)
 {
     const ckpt_type *type;
-    int rc = ckpt_peek(reader, &type, NULL);
+    int rc = ckpt_peek(reader, &type, nullptr);
     if (rc < 0)
         return rc;
     void *data;
@@ -37,7 +37,7 @@ static int read_all(const void *bytes, size_t size)
     FILE *sink = fopen("/dev/null", "w");
     assert_true(copy && sink);
     ckpt_buffer reader = ckpt__buffer_view(memcpy(copy, bytes, size), size);
-    int rc = ckpt_buffer_print(sink, NULL, &reader);
+    int rc = ckpt_buffer_print(sink, nullptr, &reader);
     assert_true(rc == CKPT_OK || rc == CKPT_EDAMAGED || rc == CKPT_ELIMIT);
     while ((rc = unpack_next(&reader)) == CKPT_OK)
         continue;
@@ -64,7 +64,7 @@ static void pack_random_item(ckpt_buffer *buffer)
     model_free(m);
 }
 
-static void every_truncation_is_found(void **state UNUSED)
+static void every_truncation_is_found(void **)
 {
     ckpt_buffer *buffer = new_buffer();
     for (int round = 0; round < campaign(100); round++) {
@@ -76,7 +76,7 @@ static void every_truncation_is_found(void **state UNUSED)
     }
 }
 
-static void changed_bytes_do_no_harm(void **state UNUSED)
+static void changed_bytes_do_no_harm(void **)
 {
     ckpt_buffer *buffer = new_buffer();
     int refused = 0;
@@ -97,7 +97,7 @@ static void changed_bytes_do_no_harm(void **state UNUSED)
 #define READS_AS(bytes, code) assert_int_equal(read_all(bytes, sizeof(bytes) - 1), code)
 #define HUGE "\x80\x80\x80\x80\x80\x80\x80\x01"
 
-static void false_sizes_allocate_nothing(void **state UNUSED)
+static void false_sizes_allocate_nothing(void **)
 {
     READS_AS("\x11" HUGE "12345678", CKPT_EDAMAGED);                     /* doubles */
     READS_AS("\x11\x80\x80\x80\x80\x80\x80\x80\x80\x20", CKPT_EDAMAGED); /* 2^64 bytes of them */
@@ -111,7 +111,7 @@ static void false_sizes_allocate_nothing(void **state UNUSED)
     READS_AS("\x47\x01\x02x\x00\x03" HUGE "\x01", CKPT_EEND);        /* nor empty structs */
 }
 
-static void deep_nests_are_refused(void **state UNUSED)
+static void deep_nests_are_refused(void **)
 {
     ckpt_buffer *buffer = new_buffer(), *outer = new_buffer();
     for (int i = 0; i < 100000; i++)
@@ -133,10 +133,10 @@ static void deep_nests_are_refused(void **state UNUSED)
         OK(ckpt_buffer_load(buffer, outer->bytes, outer->size));
     }
     char *printed;
-    FAILS(ckpt_format(&printed, NULL, &buffer, 1, CKPT_BUFFER), CKPT_ELIMIT, "32 deep");
+    FAILS(ckpt_format(&printed, nullptr, &buffer, 1, CKPT_BUFFER), CKPT_ELIMIT, "32 deep");
 }
 
-static void empty_fields_cost_no_time(void **state UNUSED)
+static void empty_fields_cost_no_time(void **)
 {
     enum { FIELDS = 60000, COUNT = 300000 }; /* a loop over their product would hang */
     static ckpt_field fields[FIELDS] = {{"text", 0, 1, CKPT_STRING}};
@@ -150,7 +150,7 @@ static void empty_fields_cost_no_time(void **state UNUSED)
     assert_int_equal(read_all(buffer->bytes, buffer->size), CKPT_EEND);
 }
 
-static void a_custom_value_must_be_read_whole(void **state UNUSED)
+static void a_custom_value_must_be_read_whole(void **)
 {
     char *word;
     ckpt_buffer none = ckpt__buffer_view("\x4b\x05word\x01\x02\x01", 9);
@@ -159,7 +159,7 @@ static void a_custom_value_must_be_read_whole(void **state UNUSED)
     FAILS(ckpt_unpack_exact(&more, &word, 1, word_type(false)), CKPT_EMISMATCH, "unread");
 }
 
-static void any_byte_is_a_valid_bool(void **state UNUSED)
+static void any_byte_is_a_valid_bool(void **)
 {
     ckpt_buffer reader = ckpt__buffer_view("\x02\x01\x07", 3);
     unsigned char value;

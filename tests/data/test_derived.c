@@ -26,7 +26,7 @@ static const ckpt_type *box_type(void)
     return STRUCT(box, FIELD(box, id, 1, CKPT_INT), FIELD(box, corners, 2, corner));
 }
 
-static void fields_are_matched_by_name(void **state UNUSED)
+static void fields_are_matched_by_name(void **)
 {
     typedef struct {
         double x[2];
@@ -53,7 +53,7 @@ static void fields_are_matched_by_name(void **state UNUSED)
     assert_int_equal(found[2].corners[1].spare, 99);
 }
 
-static void other_fields_are_refused_by_name(void **state UNUSED)
+static void other_fields_are_refused_by_name(void **)
 {
     const ckpt_field tag = FIELD(point, tag, 1, CKPT_INT8), x = FIELD(point, x, 2, CKPT_DOUBLE);
     const ckpt_type *stored = point_type(), *shorter = STRUCT(point, tag);
@@ -62,17 +62,18 @@ static void other_fields_are_refused_by_name(void **state UNUSED)
     const ckpt_type *retyped = STRUCT(point, {"tag", 0, 1, CKPT_UINT8}, x);
     const ckpt_type *outer =
         STRUCT(box, FIELD(box, id, 1, CKPT_INT), FIELD(box, corners, 2, retyped));
-    FAILS(ckpt__type_adapt(stored, shorter, NULL), CKPT_EMISMATCH, "lacks the stored field 'x'");
-    FAILS(ckpt__type_adapt(shorter, stored, NULL), CKPT_EMISMATCH, "field 'x' is not stored");
-    FAILS(ckpt__type_adapt(stored, renamed, NULL), CKPT_EMISMATCH, "'x', and its field 'y'");
-    FAILS(ckpt__type_adapt(stored, fewer, NULL), CKPT_EMISMATCH,
+    FAILS(ckpt__type_adapt(stored, shorter, nullptr), CKPT_EMISMATCH, "lacks the stored field 'x'");
+    FAILS(ckpt__type_adapt(shorter, stored, nullptr), CKPT_EMISMATCH, "field 'x' is not stored");
+    FAILS(ckpt__type_adapt(stored, renamed, nullptr), CKPT_EMISMATCH, "'x', and its field 'y'");
+    FAILS(ckpt__type_adapt(stored, fewer, nullptr), CKPT_EMISMATCH,
           "field 'x': stored as double[2], but the program has double");
-    FAILS(ckpt__type_adapt(box_type(), outer, NULL), CKPT_EMISMATCH,
+    FAILS(ckpt__type_adapt(box_type(), outer, nullptr), CKPT_EMISMATCH,
           "field 'corners': field 'tag': stored as int8, but the program has uint8");
-    FAILS(ckpt__type_adapt(stored, CKPT_DOUBLE, NULL), CKPT_EMISMATCH, "{tag: int8, x: double[2]}");
+    FAILS(ckpt__type_adapt(stored, CKPT_DOUBLE, nullptr), CKPT_EMISMATCH,
+          "{tag: int8, x: double[2]}");
 }
 
-static void counts_are_converted(void **state UNUSED)
+static void counts_are_converted(void **)
 {
     ckpt_type *triple;
     uint64_t count;
@@ -82,11 +83,11 @@ static void counts_are_converted(void **state UNUSED)
     FAILS(ckpt__type_recount(CKPT_DOUBLE, 10, triple, &count), CKPT_EMISMATCH, "3 at a time");
 }
 
-static void a_derived_type_checks_its_room(void **state UNUSED)
+static void a_derived_type_checks_its_room(void **)
 {
     ckpt_type *triple;
     OK(ckpt_type_vector(3, 1, 2, CKPT_INT, &triple));
-    int values[10] = {1, 2, 3, 4, 5, 6}, found[10] = {0};
+    int values[10] = {1, 2, 3, 4, 5, 6}, found[10] = {};
     ckpt_buffer *buffer = new_buffer();
     size_t count = 1;
     OK(ckpt_pack(buffer, values, 6, CKPT_INT));
@@ -110,7 +111,7 @@ static int list_leaf(void *stream, const ckpt__leaf *leaf)
     return fputc(';', stream) < 0;
 }
 
-static void leaves_have_dotted_names(void **state UNUSED)
+static void leaves_have_dotted_names(void **)
 {
     capture c;
     OK(ckpt__type_leaves(box_type(), list_leaf, capture_start(&c)));
@@ -119,7 +120,7 @@ static void leaves_have_dotted_names(void **state UNUSED)
                                          "corners.x double*2 at 5 22; float*1 at 0;");
 }
 
-static void actions_list_merged_copies(void **state UNUSED)
+static void actions_list_merged_copies(void **)
 {
     capture c;
     OK(ckpt_type_print_pack_actions(capture_start(&c), point_type(), 2, 100, 7));
@@ -131,7 +132,7 @@ static void actions_list_merged_copies(void **state UNUSED)
                                          "copy 4000 bytes from packed 0 to memory -8\n");
 }
 
-static void contents_need_room_and_retain_types(void **state UNUSED)
+static void contents_need_room_and_retain_types(void **)
 {
     ckpt_type *inner, *outer;
     OK(ckpt_type_contiguous(3, CKPT_INT, &inner));
@@ -142,7 +143,7 @@ static void contents_need_room_and_retain_types(void **state UNUSED)
     const char *name;
     FAILS(ckpt_type_contents(CKPT_INT, numbers, 4, &part, 1, &name, 1), CKPT_EINVAL, "built in");
     FAILS(ckpt_type_contents(outer, numbers, 3, &part, 1, &name, 1), CKPT_ESPACE, "4 numbers");
-    FAILS(ckpt_type_contents(outer, numbers, 4, &part, 1, NULL, 0), CKPT_ESPACE, "1 names");
+    FAILS(ckpt_type_contents(outer, numbers, 4, &part, 1, nullptr, 0), CKPT_ESPACE, "1 names");
     OK(ckpt_type_contents(outer, numbers, 4, &part, 1, &name, 1));
     assert_string_equal(name, "a");
     ckpt_type_release(outer);
@@ -153,24 +154,25 @@ static void *retain_and_release(void *type)
 {
     for (int i = 0; i < 100000; i++)
         ckpt_type_release(ckpt_type_retain(type));
-    return NULL;
+    return nullptr;
 }
 
-static void threads_share_a_type(void **state UNUSED)
+static void threads_share_a_type(void **)
 {
     const ckpt_type *type = point_type();
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, retain_and_release, (void *)type), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, retain_and_release, (void *)type), 0);
     retain_and_release((void *)type);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     assert_int_equal(ckpt_type_size(type), 17);
 }
 
 /* The gap after the last field is a page that cannot be touched. */
-static void padding_is_never_touched(void **state UNUSED)
+static void padding_is_never_touched(void **)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages =
+        mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
     const ckpt_type *type = STRUCT(char[12], {"a", 0, 1, CKPT_INT8}, {"b", 2, 1, CKPT_INT16});
     for (size_t count = 1; count < 40; count++) {
@@ -181,7 +183,7 @@ static void padding_is_never_touched(void **state UNUSED)
     munmap(pages, 2 * page);
 }
 
-static void the_registry_names_types(void **state UNUSED)
+static void the_registry_names_types(void **)
 {
     ckpt_registry *registry = ckpt_registry_new();
     const ckpt_type *word = word_type(false), *found;
@@ -192,7 +194,7 @@ static void the_registry_names_types(void **state UNUSED)
     FAILS(ckpt_registry_add(registry, "double", word), CKPT_EINVAL, "already");
     OK(ckpt_registry_find(registry, "word", &found));
     assert_ptr_equal(found, word);
-    FAILS(ckpt_registry_find(NULL, "word", &found), CKPT_ENOENT, "'word'");
+    FAILS(ckpt_registry_find(nullptr, "word", &found), CKPT_ENOENT, "'word'");
     assert_int_equal(ckpt_registry_count(registry), SAMPLES + 2);
     for (size_t i = 0; i < SAMPLES + 2; i++) {
         const ckpt_type *listed;
@@ -201,11 +203,11 @@ static void the_registry_names_types(void **state UNUSED)
         assert_ptr_equal(found, listed);
     }
     assert_string_equal(name, "point");
-    assert_ckpt(ckpt_registry_at(registry, SAMPLES + 2, NULL, NULL), CKPT_ENOENT);
+    assert_ckpt(ckpt_registry_at(registry, SAMPLES + 2, nullptr, nullptr), CKPT_ENOENT);
     ckpt_registry_free(registry);
 }
 
-static void mistakes_are_refused(void **state UNUSED)
+static void mistakes_are_refused(void **)
 {
     ckpt_type *type;
     ckpt_field twice[] = {{"a", 0, 1, CKPT_INT}, {"a", 4, 1, CKPT_INT}};
@@ -213,18 +215,19 @@ static void mistakes_are_refused(void **state UNUSED)
     FAILS(ckpt_type_struct(twice, 2, 8, &type), CKPT_EINVAL, "two fields are named 'a'");
     assert_null(type);
     FAILS(ckpt_type_struct(twice + 1, 1, 7, &type), CKPT_EINVAL, "'a' takes bytes 4 to 7");
-    FAILS(ckpt_type_struct(&(ckpt_field){"a", 0, 1, NULL}, 1, 8, &type), CKPT_EINVAL, "field 'a'");
-    FAILS(ckpt_type_struct(&(ckpt_field){0}, 1, 8, &type), CKPT_EINVAL, "no name");
+    FAILS(ckpt_type_struct(&(ckpt_field){"a", 0, 1, nullptr}, 1, 8, &type), CKPT_EINVAL,
+          "field 'a'");
+    FAILS(ckpt_type_struct(&(ckpt_field){}, 1, 8, &type), CKPT_EINVAL, "no name");
     FAILS(ckpt_type_struct(&(ckpt_field){"\33[2J", 0, 1, CKPT_INT}, 1, 8, &type), CKPT_EINVAL,
           "printable");
-    FAILS(ckpt_type_indexed(1, NULL, NULL, CKPT_INT, &type), CKPT_EINVAL, "NULL");
+    FAILS(ckpt_type_indexed(1, nullptr, nullptr, CKPT_INT, &type), CKPT_EINVAL, "NULL");
     FAILS(ckpt_type_subarray(1, &ten, &five, &six, CKPT_ORDER_C, CKPT_INT, &type), CKPT_EINVAL,
           "5 elements from index 6 do not fit in 10");
-    FAILS(ckpt_type_custom("x", 8, NULL, &type), CKPT_EINVAL, "pack and unpack");
-    FAILS(ckpt_type_dup(CKPT_INT, NULL), CKPT_EINVAL, "NULL");
+    FAILS(ckpt_type_custom("x", 8, nullptr, &type), CKPT_EINVAL, "pack and unpack");
+    FAILS(ckpt_type_dup(CKPT_INT, nullptr), CKPT_EINVAL, "NULL");
 }
 
-static void limits_are_refused(void **state UNUSED)
+static void limits_are_refused(void **)
 {
     ckpt_type *type;
     size_t huge = (size_t)1 << 40, sizes[] = {huge, huge}, zeroes[] = {0, 0};

@@ -22,8 +22,8 @@ static void free_type(MPI_Datatype type)
 
 static int construct(const model *m, MPI_Datatype *parts, MPI_Datatype *type)
 {
-    int ints[NUMBERS] = {0}, n = (int)m->numbers[0];
-    MPI_Aint bytes[NUMBERS] = {0};
+    int ints[NUMBERS] = {}, n = (int)m->numbers[0];
+    MPI_Aint bytes[NUMBERS] = {};
     for (size_t i = 0; i < m->number_count; i++)
         ints[i] = (int)(bytes[i] = m->numbers[i]);
     switch (m->combiner) {
@@ -90,7 +90,7 @@ static MPI_Datatype translate(const model *m)
                : m->size == 2 ? MPI_INT16_T
                : m->size == 4 ? MPI_INT32_T
                               : MPI_DOUBLE;
-    MPI_Datatype parts[MODEL_PARTS] = {0}, type;
+    MPI_Datatype parts[MODEL_PARTS] = {}, type;
     for (size_t i = 0; i < m->part_count; i++)
         parts[i] = translate(m->parts[i]);
     assert_int_equal(construct(m, parts, &type), MPI_SUCCESS);
@@ -117,7 +117,7 @@ static void check_bytes(const model *m, MPI_Datatype type, int count)
     int size = count * (int)m->size, position = 0;
     arena source = arena_new(m, (size_t)count), target = arena_new(m, (size_t)count);
     char *theirs = malloc((size_t)size);
-    ckpt_buffer buffer = {0};
+    ckpt_buffer buffer = {};
     MPI_Pack(source.origin, count, type, theirs, size, &position, MPI_COMM_SELF);
     OK(ckpt_pack(&buffer, source.origin, (size_t)count, m->type));
     assert_int_equal(memcmp(buffer.bytes + buffer.size - size, theirs, (size_t)size), 0);
@@ -131,7 +131,7 @@ static void check_bytes(const model *m, MPI_Datatype type, int count)
     free(theirs), free(source.bytes), free(target.bytes);
 }
 
-static void types_agree_with_mpi(void **state UNUSED)
+static void types_agree_with_mpi(void **)
 {
     random_reset();
     for (int round = 0; round < campaign(1500); round++) {
@@ -145,7 +145,7 @@ static void types_agree_with_mpi(void **state UNUSED)
 }
 
 /* The MPIs keep memory to the end, which LeakSanitizer would report. */
-__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
+[[gnu::visibility("default")]] int __lsan_is_turned_off(void);
 int __lsan_is_turned_off(void)
 {
     return 1;
@@ -161,7 +161,7 @@ int main(int argc, char **argv)
     setenv("UCX_TLS", "self", 1);
     MPI_Init(&argc, &argv);
     const struct CMUnitTest tests[] = {cmocka_unit_test(types_agree_with_mpi)};
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
     MPI_Finalize();
     return failures;
 }

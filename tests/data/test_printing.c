@@ -10,7 +10,7 @@ static const char *scalar(const ckpt_type *type, const void *value)
     return ckpt__scalar_text(type, value, line);
 }
 
-static void floats_are_shortest(void **state UNUSED)
+static void floats_are_shortest(void **)
 {
     static const struct {
         double value;
@@ -41,7 +41,7 @@ static void floats_are_shortest(void **state UNUSED)
     assert_true(ckpt__scalar_to_double(CKPT__CLASS_SIGNED, 2, &(int16_t){-5}) == -5);
 }
 
-static void floats_read_back(void **state UNUSED)
+static void floats_read_back(void **)
 {
     for (int round = 0; round < campaign(20000); round++) {
         union {
@@ -50,18 +50,18 @@ static void floats_read_back(void **state UNUSED)
             float narrow;
         } number = {random_below(UINT64_MAX)};
         assert_true(isnan(number.wide) ||
-                    strtod(scalar(CKPT_DOUBLE, &number), NULL) == number.wide);
+                    strtod(scalar(CKPT_DOUBLE, &number), nullptr) == number.wide);
         assert_true(isnan(number.narrow) ||
-                    strtof(scalar(CKPT_FLOAT, &number), NULL) == number.narrow);
+                    strtof(scalar(CKPT_FLOAT, &number), nullptr) == number.narrow);
     }
 }
 
-static void every_short_float_reads_back(void **state UNUSED)
+static void every_short_float_reads_back(void **)
 {
     for (int half = 0; half < 2; half++) {
         ckpt__form form = ckpt__type_form(half ? CKPT_HALF : CKPT_BFLOAT16);
         for (uint16_t bits = 1, infinity = half ? 0x7c00 : 0x7f80; bits < infinity; bits++) {
-            double read = strtod(scalar(form.element, &bits), NULL), distances[3];
+            double read = strtod(scalar(form.element, &bits), nullptr), distances[3];
             for (int i = 0; i < 3; i++)
                 distances[i] =
                     fabs(read - ckpt__scalar_to_double(form.kind, 2,
@@ -71,7 +71,7 @@ static void every_short_float_reads_back(void **state UNUSED)
     }
 }
 
-static void the_locale_does_not_matter(void **state UNUSED)
+static void the_locale_does_not_matter(void **)
 {
     RUN_OK("localedef", "-i", "de_DE", "-f", "ISO-8859-1", scratch_path("commas"));
     setenv("LOCPATH", scratch_path(""), 1);
@@ -82,7 +82,7 @@ static void the_locale_does_not_matter(void **state UNUSED)
     assert_string_equal(ours, "1234.1");
 }
 
-static void text_is_safe_for_a_terminal(void **state UNUSED)
+static void text_is_safe_for_a_terminal(void **)
 {
     const char *value = "\33[1m\"\\\n caf\xc3\xa9 \xc2\x9b \xc0\xaf \xed\xa0\x80 \xe2\x82";
     assert_string_equal(formatted(&value, 1, CKPT_STRING),
@@ -95,7 +95,7 @@ typedef struct {
     float x[2];
 } atom;
 
-static void a_buffer_prints_without_its_types(void **state UNUSED)
+static void a_buffer_prints_without_its_types(void **)
 {
     const ckpt_type *type =
         STRUCT(atom, FIELD(atom, name, 4, CKPT_CHAR), FIELD(atom, x, 2, CKPT_FLOAT));
@@ -103,12 +103,12 @@ static void a_buffer_prints_without_its_types(void **state UNUSED)
     ckpt_buffer *outer = new_buffer(), *inner = new_buffer();
     OK(ckpt_pack(inner, atoms, 2, type));
     OK(ckpt_pack(outer, &(uint32_t){9999}, 1, CKPT_CMD));
-    OK(ckpt_pack(outer, (ckpt_buffer *[]){NULL, inner}, 2, CKPT_BUFFER));
+    OK(ckpt_pack(outer, (ckpt_buffer *[]){nullptr, inner}, 2, CKPT_BUFFER));
     OK(ckpt_pack(outer, &type, 1, CKPT_TYPE));
     capture c;
     OK(ckpt_buffer_print(capture_start(&c), "# ", outer));
-    OK(ckpt_buffer_print(c.stream, NULL, NULL));
-    OK(ckpt_print(c.stream, "> ", NULL, 3, CKPT_INT));
+    OK(ckpt_buffer_print(c.stream, nullptr, nullptr));
+    OK(ckpt_print(c.stream, "> ", nullptr, 3, CKPT_INT));
     ckpt__print_packed(c.stream, type, atoms, 2);
     assert_string_equal(capture_end(&c), "# cmd: 9999\n"
                                          "# buffer[2]:\n"
@@ -127,12 +127,12 @@ static void a_buffer_prints_without_its_types(void **state UNUSED)
                                          "{name: \"H\", x: [1, 2]}, {name: \"He\", x: [3, 4.5]}");
 }
 
-static void a_failed_stream_is_an_error(void **state UNUSED)
+static void a_failed_stream_is_an_error(void **)
 {
     FILE *full = fopen("/dev/full", "w");
     assert_non_null(full);
-    setbuf(full, NULL);
-    FAILS(ckpt_print(full, NULL, &(int){1}, 1, CKPT_INT), CKPT_EIO, "No space");
+    setbuf(full, nullptr);
+    FAILS(ckpt_print(full, nullptr, &(int){1}, 1, CKPT_INT), CKPT_EIO, "No space");
     fclose(full);
 }
 

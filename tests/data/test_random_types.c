@@ -78,7 +78,7 @@ static void check_moves(const model *m, const ckpt_type *type, size_t count, siz
     free(expected), free(before), free(source.bytes), free(target.bytes);
 }
 
-static void types_agree_with_their_models(void **state UNUSED)
+static void types_agree_with_their_models(void **)
 {
     ckpt_buffer *buffer = new_buffer();
     for (int round = 0; round < campaign(2500); round++) {
@@ -97,7 +97,7 @@ static void types_agree_with_their_models(void **state UNUSED)
     }
 }
 
-static void an_item_unpacks_as_the_type_that_peek_gives(void **state UNUSED)
+static void an_item_unpacks_as_the_type_that_peek_gives(void **)
 {
     ckpt_buffer *first = new_buffer(), *second = new_buffer();
     for (int round = 0; round < campaign(500); round++) {
@@ -107,7 +107,7 @@ static void an_item_unpacks_as_the_type_that_peek_gives(void **state UNUSED)
         void *data;
         size_t count;
         OK(ckpt_pack(first, source.origin, 2, m->type));
-        OK(ckpt_peek(first, &element, NULL));
+        OK(ckpt_peek(first, &element, nullptr));
         OK(ckpt__unpack_new(first, &data, &count, element));
         OK(ckpt_pack(second, data, count, element));
         ckpt_type_release(element);

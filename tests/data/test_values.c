@@ -47,16 +47,16 @@ static void check_sample(const sample *s)
     ckpt_release(&copied, 2, s->type);
 }
 
-static void every_builtin_takes_every_operation(void **state UNUSED)
+static void every_builtin_takes_every_operation(void **)
 {
-    assert_int_equal(ckpt_registry_count(NULL), SAMPLES);
+    assert_int_equal(ckpt_registry_count(nullptr), SAMPLES);
     for (uintptr_t i = 0; i < SAMPLES; i++) {
         assert_ptr_equal(samples()[i].type, CKPT_BUILTIN(i + 1));
         check_sample(&samples()[i]);
     }
 }
 
-static void floats_have_a_total_order(void **state UNUSED)
+static void floats_have_a_total_order(void **)
 {
     const double rising[] = {-NAN, -INFINITY, -1, -5e-324, -0.0, 0, 5e-324, 1, INFINITY, NAN};
     for (size_t i = 0; i < CKPT__COUNT(rising); i++)
@@ -64,7 +64,7 @@ static void floats_have_a_total_order(void **state UNUSED)
             assert_int_equal(order_of(&rising[i], &rising[j], 1, CKPT_DOUBLE), (i > j) - (i < j));
 }
 
-static void the_first_difference_decides(void **state UNUSED)
+static void the_first_difference_decides(void **)
 {
     static int a[5000], b[5000];
     a[4000] = -1, b[4000] = 1, a[4001] = 9;
@@ -84,9 +84,10 @@ static const ckpt_type *person_type(void)
                   FIELD(person, height, 1, CKPT_DOUBLE));
 }
 
-static void derived_types_may_hold_pointers(void **state UNUSED)
+static void derived_types_may_hold_pointers(void **)
 {
-    person people[3] = {{1, {"a", NULL}, 0.5}, {2, {"skipped", ""}, 1}, {3, {"b", "c"}, 2}}, two[2];
+    person people[3] = {{1, {"a", nullptr}, 0.5}, {2, {"skipped", ""}, 1}, {3, {"b", "c"}, 2}},
+           two[2];
     const ckpt_type *one = person_type();
     ckpt_type *alternate;
     OK(ckpt_type_vector(2, 1, 2, one, &alternate));
@@ -101,14 +102,14 @@ static void derived_types_may_hold_pointers(void **state UNUSED)
     assert_null(two[1].names[0]);
 }
 
-static void a_keyed_value_holds_any_type(void **state UNUSED)
+static void a_keyed_value_holds_any_type(void **)
 {
     double cells[] = {1, 0, 2, 0, 3};
     ckpt_type *backwards;
     OK(ckpt_type_vector(3, 1, -2, CKPT_DOUBLE, &backwards));
     person someone = {7, {"x", "y"}, 1.5};
     ckpt_keyed inner[] = {
-        {"cells", kept(backwards), 1, cells + 4}, {NULL, person_type(), 1, &someone}, {0}};
+        {"cells", kept(backwards), 1, cells + 4}, {nullptr, person_type(), 1, &someone}, {}};
     ckpt_keyed outer = {"all", CKPT_KEYED, 3, inner}, copied, unpacked;
     ckpt_buffer *buffer = new_buffer();
     OK(ckpt_copy(&copied, &outer, 1, CKPT_KEYED));
@@ -123,7 +124,7 @@ static void a_keyed_value_holds_any_type(void **state UNUSED)
     ckpt_release(&unpacked, 1, CKPT_KEYED);
 }
 
-static void a_value_that_holds_itself_is_refused(void **state UNUSED)
+static void a_value_that_holds_itself_is_refused(void **)
 {
     ckpt_keyed loop = {"loop", CKPT_KEYED, 1, &loop}, copied;
     ckpt_buffer *buffer = new_buffer();
@@ -135,7 +136,7 @@ static void a_value_that_holds_itself_is_refused(void **state UNUSED)
     assert_int_equal(ckpt_buffer_unread(buffer), 0);
 }
 
-static void a_custom_type_needs_only_pack_and_unpack(void **state UNUSED)
+static void a_custom_type_needs_only_pack_and_unpack(void **)
 {
     const ckpt_type *word = word_type(false), *stand_in;
     char *words[] = {"one", "two", "bad"}, *found[3];
@@ -150,7 +151,7 @@ static void a_custom_type_needs_only_pack_and_unpack(void **state UNUSED)
     ckpt_release(found, 2, word);
 
     ckpt_buffer_rewind(buffer);
-    OK(ckpt_peek(buffer, &stand_in, NULL));
+    OK(ckpt_peek(buffer, &stand_in, nullptr));
     OK(ckpt_unpack_exact(buffer, items, 2, kept(stand_in)));
     OK(ckpt_unpack_exact(items[1], found, 1, CKPT_STRING));
     assert_string_equal(found[0], "two");
@@ -158,7 +159,7 @@ static void a_custom_type_needs_only_pack_and_unpack(void **state UNUSED)
     ckpt_release(items, 2, stand_in);
 }
 
-static void a_custom_type_may_have_every_callback(void **state UNUSED)
+static void a_custom_type_may_have_every_callback(void **)
 {
     const ckpt_type *word = word_type(true), *described;
     char *lower = "hi", *upper = "HI", *copied;
@@ -173,7 +174,7 @@ static void a_custom_type_may_have_every_callback(void **state UNUSED)
     FAILS(ckpt_pack(buffer, &lower, 1, kept(described)), CKPT_EINVAL, "no callbacks");
 }
 
-static void statistics_are_really_sampled(void **state UNUSED)
+static void statistics_are_really_sampled(void **)
 {
     ckpt_proc_stats own;
     char host[sizeof own.node];
@@ -189,7 +190,7 @@ static void statistics_are_really_sampled(void **state UNUSED)
     assert_in_range(own.resident_bytes, 100000, own.peak_bytes);
     assert_true(own.virtual_bytes > own.resident_bytes && own.priority == 20 + nice(0));
     assert_in_range(own.processor, 0, get_nprocs_conf() - 1);
-    assert_true(fabs(own.sample_time - (double)time(NULL)) < TIME_LIMIT);
+    assert_true(fabs(own.sample_time - (double)time(nullptr)) < TIME_LIMIT);
     assert_ckpt(ckpt_sample_process(INT32_MAX, 0, &own), CKPT_ENOENT);
 
     ckpt_node_stats node;

@@ -7,7 +7,7 @@ static const char *pass_fence(listing *at)
 {
     while (at->rest) {
         char *line = at->rest, *end = strchr(line, '\n'), *marks = line + strspn(line, " ");
-        at->rest = end ? end + 1 : NULL;
+        at->rest = end ? end + 1 : nullptr;
         at->lines_passed++;
         if (strncmp(marks, "```", 3) == 0) {
             marks[strcspn(marks, "\n")] = '\0';
@@ -15,7 +15,7 @@ static const char *pass_fence(listing *at)
             return marks + 3;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool next_listing(listing *at)

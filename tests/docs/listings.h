@@ -2,8 +2,6 @@
 #ifndef TESTS_DOCS_LISTINGS_H
 #define TESTS_DOCS_LISTINGS_H
 
-#include <stdbool.h>
-
 typedef struct {
     const char *language; /* "" if the fence names none */
     const char *body;

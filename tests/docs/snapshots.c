@@ -24,12 +24,12 @@ int main(int argc, char **argv)
     grid[500][3] = 100;
     grid[ROWS - 1][0] = strcmp(argv[1], "heat") == 0 ? NAN : 0;
     ckpt_job *job;
-    check(ckpt_open(argv[1], NULL, &job));
+    check(ckpt_open(argv[1], nullptr, &job));
     check(ckpt_protect(job, "atoms", atoms, ATOMS, CKPT_DOUBLE));
     check(ckpt_protect(job, "grid", grid, (size_t)ROWS * COLUMNS, CKPT_DOUBLE));
     check(ckpt_shape(job, "grid", 2, (size_t[]){ROWS, COLUMNS}, CKPT_ORDER_C));
     check(ckpt_resume(job));
-    for (int64_t step = 1; step <= strtol(argv[2], NULL, 10); step++) {
+    for (int64_t step = 1; step <= strtol(argv[2], nullptr, 10); step++) {
         check(ckpt_save(job, step));
         check(ckpt_wait(job));
         grid[500][3] += 0.25;

@@ -62,7 +62,7 @@ static size_t find_examples(example *examples)
     static char pages[1 << 20];
     size_t count = 0, used = 0;
     glob_t paths;
-    if (glob(SOURCE_DIR "/{README,docs/*}.md", GLOB_BRACE, NULL, &paths) != 0)
+    if (glob(SOURCE_DIR "/{README,docs/*}.md", GLOB_BRACE, nullptr, &paths) != 0)
         abort();
     for (size_t i = 0; i < paths.gl_pathc; i++) {
         const char *name = strrchr(paths.gl_pathv[i], '/') + 1;
@@ -89,5 +89,5 @@ int main(int argc, char **argv)
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     enter_namespaces(CLONE_NEWNET); /* MPI and Slurm listen on every address */
-    return !count || _cmocka_run_group_tests("docs", tests, count, NULL, NULL);
+    return !count || _cmocka_run_group_tests("docs", tests, count, nullptr, nullptr);
 }

@@ -3,7 +3,7 @@
 ckpt_job *open_job(int64_t *step)
 {
     ckpt_job *job;
-    assert_ckpt(ckpt_open("job", NULL, &job), CKPT_OK);
+    assert_ckpt(ckpt_open("job", nullptr, &job), CKPT_OK);
     assert_ckpt(ckpt_protect(job, "step", step, 1, CKPT_INT64), CKPT_OK);
     return job;
 }
@@ -17,5 +17,5 @@ ckpt_job *resume_job(int64_t *step, int outcome)
 
 int64_t shell_number(const char *command)
 {
-    return strtoll(output(RUN_OK("sh", "-c", command)), NULL, 10);
+    return strtoll(output(RUN_OK("sh", "-c", command)), nullptr, 10);
 }

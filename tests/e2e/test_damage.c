@@ -74,17 +74,17 @@ static void harm_each_file(const char *size)
     assert_in_range(fallbacks, sizeof harms / sizeof *harms, INT32_MAX);
 }
 
-static void any_one_file_of_a_small_state_may_be_damaged(void **state UNUSED)
+static void any_one_file_of_a_small_state_may_be_damaged(void **)
 {
     harm_each_file(SMALL);
 }
 
-static void any_one_file_of_a_large_state_may_be_damaged(void **state UNUSED)
+static void any_one_file_of_a_large_state_may_be_damaged(void **)
 {
     harm_each_file(LARGE);
 }
 
-static void with_no_sound_snapshot_the_job_does_not_start_from_zero(void **state UNUSED)
+static void with_no_sound_snapshot_the_job_does_not_start_from_zero(void **)
 {
     SAVE_THREE_TIMES(SMALL);
     kill_daemon(STORE);
@@ -108,7 +108,7 @@ static process *run_without_privilege(void)
     return expect_failure(start_words(geteuid() == 0 ? words : words + 3));
 }
 
-static void an_unreadable_store_is_an_error_and_loses_nothing(void **state UNUSED)
+static void an_unreadable_store_is_an_error_and_loses_nothing(void **)
 {
     static const char *const locks[] = {
         "chmod 0 " STORE,
@@ -117,7 +117,7 @@ static void an_unreadable_store_is_an_error_and_loses_nothing(void **state UNUSE
         "find " STORE " -type f -exec chmod 0 {} +",
         "find " STORE " -type f -size +32k -exec chmod 0 {} +",
     };
-    SAVE_THREE_TIMES(NULL);
+    SAVE_THREE_TIMES(nullptr);
     for (size_t i = 0; i < sizeof locks / sizeof *locks; i++) {
         kill_daemon(STORE);
         RUN_OK("sh", "-c", locks[i]);
@@ -129,12 +129,12 @@ static void an_unreadable_store_is_an_error_and_loses_nothing(void **state UNUSE
         assert_int_equal(json_array_size(snapshots("job")), 3);
     }
     kill_daemon(STORE);
-    assert_int_equal(RESTORED_STEP(NULL), 30);
+    assert_int_equal(RESTORED_STEP(nullptr), 30);
 }
 
-static void a_copy_that_was_cut_short_does_not_start_from_zero(void **state UNUSED)
+static void a_copy_that_was_cut_short_does_not_start_from_zero(void **)
 {
-    SAVE_THREE_TIMES(NULL);
+    SAVE_THREE_TIMES(nullptr);
     RUN_OK("sh", "-c", "mkdir rest && mv " STORE "/job/record-* " STORE "/job/snapshot-* rest");
     for (int launch = 0; launch < 2; launch++) {
         process *job = RUN_FAILS("testjob", "--steps=1");
@@ -145,9 +145,9 @@ static void a_copy_that_was_cut_short_does_not_start_from_zero(void **state UNUS
     RUN_OK("cp", "-a", STORE, "other");
     RUN_OK("CKPT_STORE=other", "ckpt-restart", "--fresh", "job", "--", "testjob", "--steps=1");
     RUN_OK("sh", "-c", "mv rest/* " STORE "/job");
-    assert_int_equal(RESTORED_STEP(NULL), 30);
+    assert_int_equal(RESTORED_STEP(nullptr), 30);
     RUN_OK("ckpt", "rm", "--all", "job");
-    assert_int_equal(RESTORED_STEP(NULL), 0);
+    assert_int_equal(RESTORED_STEP(nullptr), 0);
 }
 
 enum { TABLE_WORDS = 1 << 18 };
@@ -182,7 +182,7 @@ static bool is_marked_damaged(size_t index)
     return json_is_true(json_object_get(json_array_get(snapshots("job"), index), "damaged"));
 }
 
-static void a_later_launch_does_not_build_on_what_verify_found(void **state UNUSED)
+static void a_later_launch_does_not_build_on_what_verify_found(void **)
 {
     int64_t step = 0;
     assert_ckpt(ckpt_close(save_a_table(&step, 0, 2)), CKPT_OK);
@@ -193,7 +193,7 @@ static void a_later_launch_does_not_build_on_what_verify_found(void **state UNUS
     RUN_OK("ckpt", "verify", "job@3", "job@4");
 }
 
-static void a_running_job_replaces_what_verify_found(void **state UNUSED)
+static void a_running_job_replaces_what_verify_found(void **)
 {
     int64_t step = 0;
     ckpt_job *job = save_a_table(&step, CKPT_UNCHANGED, 3);
@@ -208,7 +208,7 @@ static void a_running_job_replaces_what_verify_found(void **state UNUSED)
     RUN_OK("ckpt", "verify", "job@4", "job@5");
 }
 
-static void damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on(void **state UNUSED)
+static void damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on(void **)
 {
     int64_t step = 0;
     ckpt_job *job = save_a_table(&step, 0, 4);
@@ -225,7 +225,7 @@ static void damage_in_a_snapshot_that_was_pruned_meanwhile_is_not_built_on(void 
     RUN_OK("ckpt", "verify", "job@5");
 }
 
-static void verify_leaves_a_read_only_copy_alone(void **state UNUSED)
+static void verify_leaves_a_read_only_copy_alone(void **)
 {
     SAVE_THREE_TIMES(SMALL);
     kill_daemon(STORE);
@@ -233,8 +233,9 @@ static void verify_leaves_a_read_only_copy_alone(void **state UNUSED)
     RUN_OK("cp", "-a", STORE, "mounted");
     RUN_OK("chmod", "-R", "a-w", STORE);
     enter_namespaces(CLONE_NEWNS);
-    mount_for_test("mounted", "mounted", NULL, MS_BIND, NULL);
-    assert_int_equal(mount(NULL, "mounted", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL), 0);
+    mount_for_test("mounted", "mounted", nullptr, MS_BIND, nullptr);
+    assert_int_equal(mount(nullptr, "mounted", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY, nullptr),
+                     0);
     for (const char *const *store = WORDS(STORE, "mounted"); *store; store++) {
         process *verify = expect_exit(START("ckpt", "verify", "--store", *store), 1);
         assert_contains(output(verify), "affects job@2");
@@ -244,7 +245,7 @@ static void verify_leaves_a_read_only_copy_alone(void **state UNUSED)
     RUN_OK("chmod", "-R", "u+w", STORE);
 }
 
-static void rm_does_not_leave_snapshots_that_hang_on_one_file(void **state UNUSED)
+static void rm_does_not_leave_snapshots_that_hang_on_one_file(void **)
 {
     int64_t step = 0;
     setenv("CKPT_KEEP", "all", 1);

@@ -66,18 +66,18 @@ static void overwrite_after_the_save(void)
     expect_restore(1, saved);
 }
 
-static void memory_may_change_as_soon_as_the_save_returns(void **state UNUSED)
+static void memory_may_change_as_soon_as_the_save_returns(void **)
 {
     overwrite_after_the_save();
 }
 
-static void memory_may_change_as_soon_as_a_streamed_save_returns(void **state UNUSED)
+static void memory_may_change_as_soon_as_a_streamed_save_returns(void **)
 {
     setenv("CKPT_STAGING", "4M", 1);
     overwrite_after_the_save();
 }
 
-static void a_failed_background_save_is_returned_once_by_a_later_call(void **state UNUSED)
+static void a_failed_background_save_is_returned_once_by_a_later_call(void **)
 {
     int64_t step = 1;
     faults_enable();
@@ -93,7 +93,7 @@ static void a_failed_background_save_is_returned_once_by_a_later_call(void **sta
     assert_int_equal(newest("job", "seq"), -1);
 }
 
-static void close_reports_a_failure_that_nothing_else_has(void **state UNUSED)
+static void close_reports_a_failure_that_nothing_else_has(void **)
 {
     int64_t step = 1;
     faults_enable();
@@ -103,7 +103,7 @@ static void close_reports_a_failure_that_nothing_else_has(void **state UNUSED)
     assert_ckpt(ckpt_close(job), CKPT_EIO);
 }
 
-static void a_failed_request_fails_the_requester_and_does_not_stop_the_job(void **state UNUSED)
+static void a_failed_request_fails_the_requester_and_does_not_stop_the_job(void **)
 {
     faults_enable();
     process *job = START("testjob", "--keep-going");
@@ -140,7 +140,7 @@ static bool save_onto_a_disk_that_fills(program *p, long call, int error, int *f
     return reached;
 }
 
-static void a_step_can_be_saved_again_wherever_the_disk_filled(void **state UNUSED)
+static void a_step_can_be_saved_again_wherever_the_disk_filled(void **)
 {
     program p;
     int failures = 0;
@@ -156,7 +156,7 @@ static void a_step_can_be_saved_again_wherever_the_disk_filled(void **state UNUS
     expect_restore(p.step, p.cells);
 }
 
-static void a_really_full_disk_restores_and_can_be_cleared(void **state UNUSED)
+static void a_really_full_disk_restores_and_can_be_cleared(void **)
 {
     program p;
     enter_namespaces(CLONE_NEWNS);

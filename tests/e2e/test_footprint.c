@@ -7,7 +7,7 @@
 static void save_until(ckpt_job *job, int64_t *step, int64_t last, uint64_t *cells, size_t count)
 {
     while (*step < last) {
-        cells[random_below(count)] = (uint64_t)++ * step;
+        cells[random_below(count)] = (uint64_t)++*step;
         assert_ckpt(ckpt_save(job, *step), CKPT_OK);
     }
     assert_ckpt(ckpt_wait(job), CKPT_OK);
@@ -19,7 +19,7 @@ static int64_t open_files_of_the_daemon(void)
     return shell_number(text("ls /proc/%d/fd | wc -l", find_daemon(STORE)));
 }
 
-static void the_store_levels_off_while_it_is_being_read(void **state UNUSED)
+static void the_store_levels_off_while_it_is_being_read(void **)
 {
     enum { COUNT = 300000, BYTES = COUNT * sizeof(uint64_t) };
     uint64_t *cells = at_test_end(malloc(BYTES), free);
@@ -63,11 +63,11 @@ static bool account(process *job, int64_t limit)
 }
 
 /* Not everyone may make a cgroup, so the test mounts the files of one. */
-static void a_state_of_70_percent_of_a_memory_limit_is_saved_and_restored(void **state UNUSED)
+static void a_state_of_70_percent_of_a_memory_limit_is_saved_and_restored(void **)
 {
     const int64_t limit = 500000000;
     enter_namespaces(CLONE_NEWNS);
-    mount_for_test("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, NULL);
+    mount_for_test("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, nullptr);
     write_file("/sys/fs/cgroup/memory.max", text("%lld\n", (long long)limit));
     /* ASan would hold on to what is freed. */
     setenv("ASAN_OPTIONS", text("%s:quarantine_size_mb=0", getenv("ASAN_OPTIONS")), 1);

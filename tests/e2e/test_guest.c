@@ -5,12 +5,13 @@
 #include "tests/e2e/e2e.h"
 #include "tests/support/no_system_calls.h"
 
-static int step_without_system_calls(void *argument UNUSED)
+static int step_without_system_calls(void *)
 {
     ckpt_job *job;
     int64_t step = 1;
-    if (ckpt_open("job", NULL, &job) < 0 || ckpt_protect(job, "step", &step, 1, CKPT_INT64) < 0 ||
-        ckpt_resume(job) < 0 || ckpt_step(job, step) < 0 || forbid_system_calls() < 0)
+    if (ckpt_open("job", nullptr, &job) < 0 ||
+        ckpt_protect(job, "step", &step, 1, CKPT_INT64) < 0 || ckpt_resume(job) < 0 ||
+        ckpt_step(job, step) < 0 || forbid_system_calls() < 0)
         return 1;
     int rc = CKPT_OK;
     while (step < 1000000 && rc == CKPT_OK)
@@ -19,16 +20,16 @@ static int step_without_system_calls(void *argument UNUSED)
     return 1;
 }
 
-static int call_the_kernel_all_the_same(void *argument UNUSED)
+static int call_the_kernel_all_the_same(void *)
 {
     exit_quietly(forbid_system_calls() < 0 || getppid() == 0);
     return 1;
 }
 
-static void a_step_with_nothing_due_makes_no_system_call(void **state UNUSED)
+static void a_step_with_nothing_due_makes_no_system_call(void **)
 {
-    expect_exit(start_function(call_the_kernel_all_the_same, NULL), 128 + SIGSYS);
-    expect_exit(start_function(step_without_system_calls, NULL), 0);
+    expect_exit(start_function(call_the_kernel_all_the_same, nullptr), 128 + SIGSYS);
+    expect_exit(start_function(step_without_system_calls, nullptr), 0);
 }
 
 static char *signal_habits(void)
@@ -39,11 +40,11 @@ static char *signal_habits(void)
     char *habits = text("%s", "");
     for (const char *const *key = WORDS("SigBlk:", "SigIgn:", "SigCgt:"); *key; key++)
         habits = text("%s %s%llx", habits, *key,
-                      strtoull(strstr(status, *key) + strlen(*key), NULL, 16) & ~its_own);
+                      strtoull(strstr(status, *key) + strlen(*key), nullptr, 16) & ~its_own);
     return habits;
 }
 
-static void no_signal_is_caught_ignored_or_blocked(void **state UNUSED)
+static void no_signal_is_caught_ignored_or_blocked(void **)
 {
     int64_t step = 1;
     const char *before = signal_habits();
@@ -55,7 +56,7 @@ static void no_signal_is_caught_ignored_or_blocked(void **state UNUSED)
     assert_string_equal(signal_habits(), before);
 }
 
-static void writing_to_a_dead_daemon_raises_no_sigpipe(void **state UNUSED)
+static void writing_to_a_dead_daemon_raises_no_sigpipe(void **)
 {
     process *job = START("testjob", "--pace=0", "--save-every=1", "--wait", "--keep-going",
                          "--finish-on=done");
@@ -75,7 +76,7 @@ static int misuse_in_a_child(void *job)
     return ckpt_save(job, 2) >= 0 || ckpt_finish(job) >= 0 || ckpt_close(job) != CKPT_OK;
 }
 
-static void a_forked_child_cannot_save_and_does_no_harm(void **state UNUSED)
+static void a_forked_child_cannot_save_and_does_no_harm(void **)
 {
     int64_t step = 1;
     ckpt_job *job = resume_job(&step, CKPT_FRESH);
@@ -91,7 +92,7 @@ static int64_t descriptors_that_a_program_inherits(void)
     return shell_number("ls /proc/self/fd | wc -l");
 }
 
-static void no_descriptor_leaks_to_a_program_or_to_the_daemon(void **state UNUSED)
+static void no_descriptor_leaks_to_a_program_or_to_the_daemon(void **)
 {
     int64_t step = 1;
     int ends[2];
@@ -110,7 +111,7 @@ static void no_descriptor_leaks_to_a_program_or_to_the_daemon(void **state UNUSE
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 
-static void a_request_wakes_a_service_that_sleeps_in_poll(void **state UNUSED)
+static void a_request_wakes_a_service_that_sleeps_in_poll(void **)
 {
     int64_t step = 41;
     ckpt_job *job = resume_job(&step, CKPT_FRESH);
@@ -127,14 +128,14 @@ static void a_request_wakes_a_service_that_sleeps_in_poll(void **state UNUSED)
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 
-static void closed_standard_streams_do_no_harm(void **state UNUSED)
+static void closed_standard_streams_do_no_harm(void **)
 {
     for (const char *const *closed = WORDS("<&- >&- 2>&-", ">&- 2>&-", ">&-", "2>&-"); *closed;
          closed++) {
         RUN_OK("sh", "-c",
                text("ckpt-restart --fresh job -- testjob --steps=30 --save-every=10 --no-finish %s",
                     *closed));
-        assert_int_equal(RESTORED_STEP(NULL), 30);
+        assert_int_equal(RESTORED_STEP(nullptr), 30);
     }
     process *job = START("testjob");
     resumed_step(job);

@@ -4,10 +4,10 @@
 #ifdef __SANITIZE_ADDRESS__
 #define DEMO_STEPS "600" /* each takes ten times as long */
 #else
-#define DEMO_STEPS NULL
+#define DEMO_STEPS nullptr
 #endif
 
-static void the_demo_ends_with_identical_results(void **state UNUSED)
+static void the_demo_ends_with_identical_results(void **)
 {
     process *demo = RUN_OK(SOURCE_DIR "/examples/heat/demo", DEMO_STEPS);
     assert_contains(output(demo), "heat@2");
@@ -15,7 +15,7 @@ static void the_demo_ends_with_identical_results(void **state UNUSED)
     assert_contains(output(demo), "The results are identical.");
 }
 
-static void a_solver_stopped_again_and_again_equals_a_straight_run(void **state UNUSED)
+static void a_solver_stopped_again_and_again_equals_a_straight_run(void **)
 {
     int64_t step = 0;
     for (int launch = 0; launch < 6; launch++) {

@@ -8,7 +8,8 @@ typedef enum { THE_JOB, THE_DAEMON, BOTH, VICTIM_COUNT } victim;
 /* Returns the last step that the job was told is durable, or `durable`. */
 static int64_t run_and_kill(int64_t durable, victim who, bool waits)
 {
-    process *job = START("testjob", LARGE, "--pace=0", "--save-every=3", waits ? "--wait" : NULL);
+    process *job =
+        START("testjob", LARGE, "--pace=0", "--save-every=3", waits ? "--wait" : nullptr);
     if (random_below(4))
         assert_in_range(resumed_step(job), durable, INT64_MAX);
     pause_for((double)random_below(60) / 1000);
@@ -23,7 +24,7 @@ static int64_t run_and_kill(int64_t durable, victim who, bool waits)
     return reported > durable ? reported : durable;
 }
 
-static void random_kills_lose_nothing_that_was_reported_durable(void **state UNUSED)
+static void random_kills_lose_nothing_that_was_reported_durable(void **)
 {
     int64_t durable = last_number(output(SAVE_THREE_TIMES(LARGE)), "durable ");
     for (int round = 0; round < campaign(45); round++)
@@ -31,7 +32,7 @@ static void random_kills_lose_nothing_that_was_reported_durable(void **state UNU
     assert_in_range(RESTORED_STEP(LARGE), durable, INT64_MAX);
 }
 
-static void a_kill_at_any_call_of_a_save_spares_the_only_snapshot(void **state UNUSED)
+static void a_kill_at_any_call_of_a_save_spares_the_only_snapshot(void **)
 {
     setenv("CKPT_KEEP", "1", 1);
     faults_enable();
@@ -58,7 +59,7 @@ static void a_kill_at_any_call_of_a_save_spares_the_only_snapshot(void **state U
     assert_in_range(RESTORED_STEP(LARGE), durable, INT64_MAX);
 }
 
-static void one_command_line_starts_afresh_or_resumes_and_says_which(void **state UNUSED)
+static void one_command_line_starts_afresh_or_resumes_and_says_which(void **)
 {
     const char *const *line = WORDS("ckpt-restart", "job", "--", "testjob");
     const char *expected[] = {"fresh", "fresh", "restored"};
@@ -77,7 +78,7 @@ static void one_command_line_starts_afresh_or_resumes_and_says_which(void **stat
     }
 }
 
-static void periodic_saves_outlive_a_killed_daemon(void **state UNUSED)
+static void periodic_saves_outlive_a_killed_daemon(void **)
 {
     process *job = START("CKPT_EVERY=0.1s", "testjob", "--finish-on=done");
     WAIT_UNTIL(newest("job", "seq") >= 1);
@@ -102,7 +103,7 @@ static void kill_the_daemon_once_it_is_held(void)
     kill_pid(held);
 }
 
-static void an_explicit_save_that_dies_with_the_daemon_is_an_error(void **state UNUSED)
+static void an_explicit_save_that_dies_with_the_daemon_is_an_error(void **)
 {
     int64_t step = 1;
     faults_enable();
@@ -119,7 +120,7 @@ static void an_explicit_save_that_dies_with_the_daemon_is_an_error(void **state 
     assert_int_equal(newest("job", "step"), 1);
 }
 
-static void a_requested_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)
+static void a_requested_save_that_dies_with_the_daemon_is_made_again(void **)
 {
     faults_enable();
     process *job = START("testjob");
@@ -130,10 +131,10 @@ static void a_requested_save_that_dies_with_the_daemon_is_made_again(void **stat
     assert_contains(errors(expect_exit(request, 0)), "asking again");
     assert_string_equal(output(request), text("job@%d\n", (int)newest("job", "seq")));
     assert_contains(errors(expect_exit(job, 0)), "ckptd");
-    assert_int_equal(RESTORED_STEP(NULL), last_number(output(job), "stopped "));
+    assert_int_equal(RESTORED_STEP(nullptr), last_number(output(job), "stopped "));
 }
 
-static void a_request_waits_for_a_job_that_has_just_lost_its_daemon(void **state UNUSED)
+static void a_request_waits_for_a_job_that_has_just_lost_its_daemon(void **)
 {
     process *job = START("testjob");
     resumed_step(job);
@@ -144,7 +145,7 @@ static void a_request_waits_for_a_job_that_has_just_lost_its_daemon(void **state
     }
 }
 
-static void a_periodic_save_that_dies_with_the_daemon_is_made_again(void **state UNUSED)
+static void a_periodic_save_that_dies_with_the_daemon_is_made_again(void **)
 {
     faults_enable();
     process *job = START("CKPT_EVERY=0.1s", "testjob", "--finish-on=done");
@@ -157,7 +158,7 @@ static void a_periodic_save_that_dies_with_the_daemon_is_made_again(void **state
     assert_contains(errors(expect_exit(job, 0)), "ckptd");
 }
 
-static void the_daemon_leaves_after_a_killed_job(void **state UNUSED)
+static void the_daemon_leaves_after_a_killed_job(void **)
 {
     process *job = START("testjob", "--save-every=1");
     wait_for_output(job, "saved 3");

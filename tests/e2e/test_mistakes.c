@@ -39,13 +39,13 @@ static void expect_refusal(const misfit *program)
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 
-static void other_regions_are_refused_by_name_and_no_memory_is_touched(void **state UNUSED)
+static void other_regions_are_refused_by_name_and_no_memory_is_touched(void **)
 {
     const misfit programs[] = {
         {100, CKPT_INT64, false, {"grid", "double", "int64"}},
         {120, CKPT_DOUBLE, false, {"grid", "100", "120"}},
         {100, CKPT_DOUBLE, true, {"extra", "int64", "CKPT_OPTIONAL"}},
-        {0, NULL, false, {"grid", "100", "double"}},
+        {0, nullptr, false, {"grid", "100", "double"}},
     };
     save_a_grid_of_100_doubles();
     for (size_t i = 0; i < sizeof programs / sizeof *programs; i++)
@@ -62,7 +62,7 @@ static ckpt_job *resume_the_grid(int64_t *step, double *grid)
     return job;
 }
 
-static void a_loop_that_resets_its_counter_or_repeats_a_step_is_caught(void **state UNUSED)
+static void a_loop_that_resets_its_counter_or_repeats_a_step_is_caught(void **)
 {
     int64_t step;
     double grid[100];
@@ -79,7 +79,7 @@ static void a_loop_that_resets_its_counter_or_repeats_a_step_is_caught(void **st
     assert_int_equal(json_array_size(snapshots("job")), 1);
 }
 
-static void a_loop_with_its_safe_point_at_the_top_is_fine(void **state UNUSED)
+static void a_loop_with_its_safe_point_at_the_top_is_fine(void **)
 {
     int64_t step;
     double grid[100];
@@ -90,7 +90,7 @@ static void a_loop_with_its_safe_point_at_the_top_is_fine(void **state UNUSED)
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 
-static void another_fixed_parameter_is_refused_with_both_values(void **state UNUSED)
+static void another_fixed_parameter_is_refused_with_both_values(void **)
 {
     SAVE_THREE_TIMES("--mesh=4096");
     process *job = RUN_FAILS("testjob", "--mesh=8192", "--steps=40");
@@ -101,7 +101,7 @@ static void another_fixed_parameter_is_refused_with_both_values(void **state UNU
     assert_int_equal(RESTORED_STEP("--mesh=4096"), 30);
 }
 
-static void other_arguments_are_refused_with_both_lines_and_the_ways_on(void **state UNUSED)
+static void other_arguments_are_refused_with_both_lines_and_the_ways_on(void **)
 {
     SAVE_THREE_TIMES("--no-fixed");
     process *job = RUN_FAILS("testjob", "--no-fixed", "--steps=44");
@@ -117,19 +117,19 @@ static void other_arguments_are_refused_with_both_lines_and_the_ways_on(void **s
     assert_int_equal(resumed_step(job), 0);
 }
 
-static void a_name_that_leaves_the_store_is_refused(void **state UNUSED)
+static void a_name_that_leaves_the_store_is_refused(void **)
 {
     const char *names[] = {"../out", "a/b", "..", "."};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         ckpt_job *job;
-        assert_ckpt(ckpt_open(names[i], NULL, &job), CKPT_EINVAL);
+        assert_ckpt(ckpt_open(names[i], nullptr, &job), CKPT_EINVAL);
         assert_contains(ckpt_error(), names[i]);
         assert_null(job);
     }
     assert_string_equal(output(RUN_OK("ls")), "");
 }
 
-static void a_finished_run_is_not_resumed(void **state UNUSED)
+static void a_finished_run_is_not_resumed(void **)
 {
     assert_contains(output(RUN_OK("testjob", "--steps=5")), "finished 5");
     process *again = RUN_OK("ckpt-restart", "job");

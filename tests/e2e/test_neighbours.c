@@ -3,7 +3,7 @@
 
 #include "tests/e2e/e2e.h"
 
-static void each_store_has_its_own_daemon(void **state UNUSED)
+static void each_store_has_its_own_daemon(void **)
 {
     process *left = START("CKPT_STORE=left", "testjob"),
             *right = START("CKPT_STORE=right", "testjob");
@@ -16,7 +16,7 @@ static void each_store_has_its_own_daemon(void **state UNUSED)
     assert_string_equal(output(RUN_OK("ckpt-request", "--store", "right", "job")), "job@1\n");
 }
 
-static void every_spelling_of_a_store_reaches_one_daemon(void **state UNUSED)
+static void every_spelling_of_a_store_reaches_one_daemon(void **)
 {
     const char *store = text("a störe/%0150d", 0);
     RUN_OK("mkdir", "a störe");
@@ -28,17 +28,17 @@ static void every_spelling_of_a_store_reaches_one_daemon(void **state UNUSED)
                             text("job@%d\n", i + 1));
 }
 
-static void a_socket_left_by_a_killed_daemon_blocks_nothing(void **state UNUSED)
+static void a_socket_left_by_a_killed_daemon_blocks_nothing(void **)
 {
     process *job = START("testjob", "--save-every=10", "--wait");
     wait_for_output(job, "durable 10");
     kill_process(job);
     kill_daemon(STORE);
     assert_contains(errors(RUN_FAILS("ckpt-request", "job")), "running");
-    assert_in_range(RESTORED_STEP(NULL), 10, INT64_MAX);
+    assert_in_range(RESTORED_STEP(nullptr), 10, INT64_MAX);
 }
 
-static void jobs_that_start_together_share_one_daemon(void **state UNUSED)
+static void jobs_that_start_together_share_one_daemon(void **)
 {
     enum { JOBS = 12 };
     process *jobs[JOBS];
@@ -53,7 +53,7 @@ static void jobs_that_start_together_share_one_daemon(void **state UNUSED)
         assert_contains(output(expect_exit(jobs[i], 0)), "finished");
 }
 
-static void a_second_run_of_a_live_job_is_refused(void **state UNUSED)
+static void a_second_run_of_a_live_job_is_refused(void **)
 {
     process *first = START("testjob");
     resumed_step(first);
@@ -67,7 +67,7 @@ static void a_second_run_of_a_live_job_is_refused(void **state UNUSED)
 #define AS_OTHER_USER \
     "setpriv", "--reuid=61001", "--regid=61001", "--clear-groups", "env", "LD_LIBRARY_PATH=lib"
 
-static void a_user_reaches_only_their_own_store_and_daemon(void **state UNUSED)
+static void a_user_reaches_only_their_own_store_and_daemon(void **)
 {
     RUN_OK("sh", "-c",
            "mkdir bin lib theirs && mkdir -m 1777 tmp && cp \"$0\"/lib/libckpt.so* lib && "
@@ -103,6 +103,6 @@ int main(int argc, char **argv)
         TEST(a_user_reaches_only_their_own_store_and_daemon)};
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    return failed + (geteuid() == 0 ? cmocka_run_group_tests(tests_for_root, NULL, NULL) : 0);
+    int failed = cmocka_run_group_tests(tests, nullptr, nullptr);
+    return failed + (geteuid() == 0 ? cmocka_run_group_tests(tests_for_root, nullptr, nullptr) : 0);
 }

@@ -10,7 +10,7 @@
 typedef struct {
     uint8_t table, row, column, way, place[3], value;
 } edit;
-_Static_assert(sizeof(edit) == FORGE_EDIT_BYTES, "an edit has no padding");
+static_assert(sizeof(edit) == FORGE_EDIT_BYTES, "an edit has no padding");
 
 typedef union {
     store_header_row header; /* the largest */
@@ -66,19 +66,19 @@ static void *change_member(const edit *e, store_column_kind kind, void *member)
         return (void *)(bytes->data = changed_bytes(e, bytes->data, &bytes->size));
     case STORE_COLUMN_BOOL:
         *(bool *)member ^= true;
-        return NULL;
+        return nullptr;
     case STORE_COLUMN_UINT32:
         *(uint32_t *)member = (uint32_t)changed_number(e, *(uint32_t *)member);
-        return NULL;
+        return nullptr;
     default:
         *(uint64_t *)member = changed_number(e, *(uint64_t *)member);
-        return NULL;
+        return nullptr;
     }
 }
 
 static void execute(store_db *db, const char *sql)
 {
-    REQUIRE(sqlite3_exec(db->connection, sql, NULL, NULL, NULL) == SQLITE_OK);
+    REQUIRE(sqlite3_exec(db->connection, sql, nullptr, nullptr, nullptr) == SQLITE_OK);
 }
 
 /* False if the table is empty. */
@@ -88,7 +88,7 @@ static bool pick_key(store_db *db, const char *table, unsigned index, uint64_t *
                                 "FROM %s)",
                                 table, index, table);
     sqlite3_stmt *query;
-    REQUIRE(sqlite3_prepare_v2(db->connection, sql, -1, &query, NULL) == SQLITE_OK);
+    REQUIRE(sqlite3_prepare_v2(db->connection, sql, -1, &query, nullptr) == SQLITE_OK);
     bool found = sqlite3_step(query) == SQLITE_ROW;
     *key = (uint64_t)sqlite3_column_int64(query, 0);
     sqlite3_finalize(query);
@@ -103,7 +103,7 @@ static void edit_row(store_db *db, const edit *e, store_table_id id)
     const store_column *column = &table->columns[e->column % table->count];
     store_db reader = {
         .folder = db->folder, .identity = db->identity, .connection = db->connection};
-    any_row row = {0};
+    any_row row = {};
     uint64_t key;
     if (pick_key(db, table->name, e->row, &key) &&
         store_db_fetch(&reader, id, key, &row) == CKPT_OK) {
@@ -131,7 +131,7 @@ static int copy_sample(const store_folder *folder, const char *name)
 {
     int in = open(SAMPLE_SNAPSHOT, O_RDONLY | O_CLOEXEC);
     int out = openat(folder->fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    REQUIRE(sendfile(out, in, NULL, INT32_MAX) > 0);
+    REQUIRE(sendfile(out, in, nullptr, INT32_MAX) > 0);
     close(in);
     return out;
 }
@@ -156,7 +156,7 @@ void forge_snapshot(const char *path, const char *name, const uint8_t *bytes, si
 {
     const edit *edits = (const edit *)bytes, *end = edits + size / sizeof *edits;
     store_folder folder;
-    REQUIRE(store_folder_open(NULL, path, &folder) == CKPT_OK);
+    REQUIRE(store_folder_open(nullptr, path, &folder) == CKPT_OK);
     int fd = copy_sample(&folder, name);
     edit_rows(&folder, name, edits, end);
     size_t file_size = (size_t)lseek(fd, 0, SEEK_END);

@@ -2,7 +2,7 @@
 
 const fuzz_target *const fuzz_targets[] = {
     &fuzz_buffer, &fuzz_type,  &fuzz_layout,   &fuzz_message,   &fuzz_codec, &fuzz_snapshot,
-    &fuzz_slice,  &fuzz_units, &fuzz_triggers, &fuzz_retention, NULL};
+    &fuzz_slice,  &fuzz_units, &fuzz_triggers, &fuzz_retention, nullptr};
 
 void fuzz_seed(const fuzz_target *target, fuzz_sink *sink, void *context)
 {
@@ -29,7 +29,7 @@ void fuzz_emit(ckpt_buffer *buffer, fuzz_sink *sink, void *context)
 
 FILE *fuzz_nowhere(void)
 {
-    FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+    FILE *stream = fopencookie(nullptr, "w", (cookie_io_functions_t){});
     REQUIRE(stream);
     return stream;
 }

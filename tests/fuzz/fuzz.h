@@ -16,7 +16,7 @@ typedef struct {
     const char *name;
     /* Takes any bytes, and returns whether the parser accepted them. */
     bool (*run)(const uint8_t *bytes, size_t size);
-    /* Gives inputs to start from: by the function, or else as texts that end in NULL. */
+    /* Gives inputs to start from: by the function, or else as texts that end in nullptr. */
     void (*seed)(fuzz_sink *sink, void *context);
     const char *const *texts;
     int rounds; /* of mutations under CTest */
@@ -24,13 +24,13 @@ typedef struct {
 
 extern const fuzz_target fuzz_buffer, fuzz_type, fuzz_layout, fuzz_message, fuzz_codec,
     fuzz_snapshot, fuzz_slice, fuzz_units, fuzz_triggers, fuzz_retention;
-extern const fuzz_target *const fuzz_targets[]; /* ends in NULL */
+extern const fuzz_target *const fuzz_targets[]; /* ends in nullptr */
 
 void fuzz_seed(const fuzz_target *target, fuzz_sink *sink, void *context);
 
 /* A broken promise is a crash, which both drivers report with the input. */
 #define REQUIRE(condition) ((condition) ? (void)0 : fuzz_crash(#condition, __FILE__, __LINE__))
-_Noreturn void fuzz_crash(const char *condition, const char *file, int line);
+[[noreturn]] void fuzz_crash(const char *condition, const char *file, int line);
 
 /* Passes the buffer's bytes on, and frees it. */
 void fuzz_emit(ckpt_buffer *buffer, fuzz_sink *sink, void *context);

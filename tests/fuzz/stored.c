@@ -78,9 +78,9 @@ static void read_first_batch(const ckpt_view *view)
 {
     ckpt_cursor *cursor;
     const void *elements;
-    if (ckpt_cursor_open(view, NULL, &cursor) != CKPT_OK)
+    if (ckpt_cursor_open(view, nullptr, &cursor) != CKPT_OK)
         return;
-    ckpt_cursor_next(cursor, &elements, &(size_t){0});
+    ckpt_cursor_next(cursor, &elements, &(size_t){});
     ckpt_cursor_close(cursor);
 }
 
@@ -92,13 +92,13 @@ static void browse_view(const ckpt_view *view, FILE *nowhere)
     ckpt_view_info info = {.struct_size = sizeof info};
     REQUIRE(ckpt_view_describe(view, &info) == CKPT_OK);
     ckpt_view_stats(view, &(ckpt_stats){.struct_size = sizeof(ckpt_stats)});
-    if (ckpt_view_read(view, NULL, values, sizeof values) == CKPT_ESPACE)
+    if (ckpt_view_read(view, nullptr, values, sizeof values) == CKPT_ESPACE)
         read_first_batch(view);
-    ckpt_view_read_doubles(view, NULL, values, CKPT__COUNT(values));
+    ckpt_view_read_doubles(view, nullptr, values, CKPT__COUNT(values));
     if (ckpt_type_numpy(info.type, &text) == CKPT_OK)
         free(text);
     if (ckpt_view_buffer(view, &buffer) == CKPT_OK) {
-        ckpt_buffer_print(nowhere, NULL, buffer);
+        ckpt_buffer_print(nowhere, nullptr, buffer);
         ckpt_buffer_free(buffer);
     }
 }
@@ -120,9 +120,8 @@ static void browse(ckpt_snapshot *snapshot)
     ckpt_names_free(names);
 }
 
-static void check_damage(void *context, const store_damage *damage)
+static void check_damage(void *, const store_damage *damage)
 {
-    (void)context;
     REQUIRE(*damage->file && *damage->problem);
 }
 
@@ -136,7 +135,7 @@ static bool read_snapshot(const uint8_t *bytes, size_t size)
     ckpt_snapshot_close(snapshot);
     if (store_reader_open_path("forged.db", &reader) != CKPT_OK)
         return false;
-    int rc = store_reader_verify(reader, check_damage, NULL);
+    int rc = store_reader_verify(reader, check_damage, nullptr);
     store_reader_close(reader);
     return rc == CKPT_OK;
 }

@@ -96,7 +96,7 @@ static int mutate_and_run(void *argument)
     return accepted < rounds / 20 || accepted == rounds;
 }
 
-static void every_parser_takes_any_input(void **state UNUSED)
+static void every_parser_takes_any_input(void **)
 {
     for (const fuzz_target *const *target = fuzz_targets; *target; target++) {
         process *run = start_function(mutate_and_run, (void *)*target);

@@ -18,7 +18,7 @@ static void no_crash(process *p)
 }
 
 /* A forged snapshot may well restore other values, which is menagerie's WRONG. */
-static void a_forged_snapshot_crashes_nothing_and_writes_nowhere_else(void **state UNUSED)
+static void a_forged_snapshot_crashes_nothing_and_writes_nowhere_else(void **)
 {
     write_file("precious", "untouched");
     RUN_OK("mkdir", STORE);
@@ -50,7 +50,7 @@ static void protect_files(ckpt_job *job, const char *const *names, const char *p
             CKPT_OK);
 }
 
-static void the_name_of_a_stored_file_is_never_a_path(void **state UNUSED)
+static void the_name_of_a_stored_file_is_never_a_path(void **)
 {
     const char *const *names = WORDS("precious", "./precious", scratch_path("precious"),
                                      "mine/../precious", "../../precious");
@@ -68,7 +68,7 @@ static void the_name_of_a_stored_file_is_never_a_path(void **state UNUSED)
 
     /* A program that protects none of them, and one that gives them paths of its own. */
     job = open_job(&step);
-    assert_ckpt(ckpt_defer(job, NULL), CKPT_OK);
+    assert_ckpt(ckpt_defer(job, nullptr), CKPT_OK);
     assert_ckpt(ckpt_resume(job), CKPT_EMISMATCH);
     protect_files(job, names, "mine/");
     assert_ckpt(ckpt_resume(job), CKPT_RESTORED);

@@ -12,7 +12,7 @@
 #define TEXTS(...)                 \
     .texts = (const char *const[]) \
     {                              \
-        __VA_ARGS__, NULL          \
+        __VA_ARGS__, nullptr       \
     }
 
 /* With no room to spare, so that a sanitizer sees a read past the end. */
@@ -112,7 +112,7 @@ static void live_through(triggers *set)
         trigger_firing firing;
         for (int fired = 0; triggers_fire(set, clock, &firing); fired++)
             REQUIRE(fired < 2 * CKPT__STEP_RULES_MAX);
-        triggers_rank_rules(set, &(ckpt__rules){0});
+        triggers_rank_rules(set, &(ckpt__rules){});
         triggers_saved(set, clock, step, 0.1, 1);
         clock.now += (double)step;
         clock.wall += (double)step;
@@ -139,10 +139,8 @@ const fuzz_target fuzz_triggers = {
           "daly 6h; auto", "signal USR2,HUP", "at 03:00 UTC; after 2h", "at 2030-05-17 18:30",
           "deadline @1900000500", "100 steps")};
 
-static uint64_t one_gibibyte_each(const void *context, const uint64_t *seqs, size_t count)
+static uint64_t one_gibibyte_each(const void *, const uint64_t *, size_t count)
 {
-    (void)context;
-    (void)seqs;
     return count << 30;
 }
 
@@ -156,9 +154,10 @@ static bool read_retention(const char *text)
     for (size_t i = 0; i < catalog.count; i++)
         snapshots[i] = (store_snapshot){
             .info = {i + 1, 1, .step = 700 * (int64_t)i - 1000, .time = 1.9e9 + 5000 * (double)i}};
-    uint64_t *seqs = NULL;
+    uint64_t *seqs = nullptr;
     size_t count = 0;
-    REQUIRE(retention_select(policy, &catalog, one_gibibyte_each, NULL, &seqs, &count) == CKPT_OK);
+    REQUIRE(retention_select(policy, &catalog, one_gibibyte_each, nullptr, &seqs, &count) ==
+            CKPT_OK);
     REQUIRE(count == 0 || seqs[count - 1] < catalog.count); /* no policy lets the newest go */
     free(seqs);
     retention_free(policy);

@@ -20,7 +20,7 @@ static ckpt__layout *sample_layout(store_reader **reader)
 
 static void repack(const void *values, size_t count, const ckpt_type *type)
 {
-    ckpt_buffer again = {0};
+    ckpt_buffer again = {};
     int order;
     void *copy = calloc(count + 1, ckpt_type_extent(type) + 1);
     REQUIRE(ckpt_pack(&again, values, count, type) == CKPT_OK);
@@ -39,7 +39,8 @@ static int take_item(ckpt_buffer *buffer)
     if (rc != CKPT_OK)
         return rc;
     size_t extent = ckpt_type_extent(type) + 1;
-    void *values = count < ROOM && extent < ROOM / (count + 1) ? calloc(count + 1, extent) : NULL;
+    void *values =
+        count < ROOM && extent < ROOM / (count + 1) ? calloc(count + 1, extent) : nullptr;
     rc = values ? ckpt_unpack(buffer, values, &count, type) : ckpt_skip(buffer);
     if (values && rc == CKPT_OK) {
         repack(values, count, type);
@@ -54,7 +55,7 @@ static bool read_buffer(const uint8_t *bytes, size_t size)
 {
     ckpt_buffer buffer = ckpt__buffer_view(bytes, size);
     FILE *nowhere = fuzz_nowhere();
-    ckpt_buffer_print(nowhere, NULL, &buffer);
+    ckpt_buffer_print(nowhere, nullptr, &buffer);
     fclose(nowhere);
     int rc;
     while ((rc = take_item(&buffer)) == CKPT_OK) {
@@ -68,7 +69,7 @@ static void seed_buffers(fuzz_sink *sink, void *context)
     ckpt__layout *layout = sample_layout(&reader);
     for (const ckpt__entry *e = layout->entries; e < layout->entries + layout->count; e++) {
         ckpt_buffer *buffer = ckpt_buffer_new();
-        uint8_t bytes[1024] = {0};
+        uint8_t bytes[1024] = {};
         if (e->kind == CKPT__ARRAY) {
             REQUIRE(ckpt_pack(buffer, bytes, 1, e->type) == CKPT_OK);
         } else if (e->kind != CKPT__FILE) {
@@ -96,8 +97,8 @@ static bool read_type(const uint8_t *bytes, size_t size)
     if (ckpt_unpack_exact(&buffer, &type, 1, CKPT_TYPE) != CKPT_OK || !type)
         return false;
     repack(&type, 1, CKPT_TYPE);
-    ckpt__type_text(type, (char[CKPT__TYPE_TEXT]){0});
-    REQUIRE(ckpt__type_adapt(type, type, NULL) == CKPT_OK);
+    ckpt__type_text(type, (char[CKPT__TYPE_TEXT]){});
+    REQUIRE(ckpt__type_adapt(type, type, nullptr) == CKPT_OK);
     if (ckpt__type_is_flat(type))
         ckpt__type_leaves(type, visit_leaf, (void *)type);
     ckpt_type_release(type);
@@ -126,8 +127,8 @@ static bool read_layout(const uint8_t *bytes, size_t size)
 {
     ckpt_buffer view = ckpt__buffer_view(bytes, size), views[] = {view, view, view};
     ckpt__rules rules;
-    ckpt__holders holders = {0};
-    ckpt__layout *layout = NULL;
+    ckpt__holders holders = {};
+    ckpt__layout *layout = nullptr;
     bool accepted = ckpt__layout_unpack(&views[0], &layout) == CKPT_OK;
     for (size_t i = 0; accepted && i < layout->count; i++)
         REQUIRE(layout->entries[i].bytes <= layout->end - layout->entries[i].offset);
@@ -145,12 +146,13 @@ static void seed_layouts(fuzz_sink *sink, void *context)
 {
     store_reader *reader;
     ckpt__layout *layout = sample_layout(&reader);
-    ckpt__holders holders = {0};
+    ckpt__holders holders = {};
     ckpt_buffer *buffers[] = {ckpt_buffer_new(), ckpt_buffer_new(), ckpt_buffer_new()};
     REQUIRE(ckpt__layout_pack(layout, buffers[0]) == CKPT_OK);
     REQUIRE(store_reader_holders(reader, "field", &holders) == CKPT_OK);
     REQUIRE(ckpt__holders_pack(&holders, buffers[1]) == CKPT_OK);
-    REQUIRE(ckpt__rules_pack(&(ckpt__rules){5, 1, {{10, true, false}}}, buffers[2]) == CKPT_OK);
+    const ckpt__rules rules = {.signals = 5, .count = 1, .steps = {{10, true, false}}};
+    REQUIRE(ckpt__rules_pack(&rules, buffers[2]) == CKPT_OK);
     for (size_t i = 0; i < CKPT__COUNT(buffers); i++)
         fuzz_emit(buffers[i], sink, context);
     ckpt__holders_clear(&holders);
@@ -165,7 +167,7 @@ static bool read_message(const uint8_t *bytes, size_t size)
     ckpt__message message, copy, again;
     if (ckpt__message_decode(bytes, size, &message) != CKPT_OK)
         return false;
-    ckpt_buffer encoded = {0};
+    ckpt_buffer encoded = {};
     REQUIRE(ckpt__message_copy(&message, &copy) == CKPT_OK);
     REQUIRE(ckpt__message_encode(&copy, &encoded) == CKPT_OK);
     REQUIRE(ckpt__message_decode(encoded.bytes, encoded.size, &again) == CKPT_OK);
@@ -181,7 +183,7 @@ static void seed_messages(fuzz_sink *sink, void *context)
 {
     for (uint32_t command = 0; command < CKPT__COMMAND_COUNT; command++) {
         ckpt_buffer *buffer = ckpt_buffer_new();
-        ckpt__message blank = {command, .join = {0}};
+        ckpt__message blank = {command, .join = {}};
         REQUIRE(ckpt__message_encode(&blank, buffer) == CKPT_OK);
         fuzz_emit(buffer, sink, context);
     }

@@ -22,7 +22,7 @@ int install_and_move(void **state)
 
 char *next_line(char **lines)
 {
-    return *lines && **lines ? strsep(lines, "\n") : NULL;
+    return *lines && **lines ? strsep(lines, "\n") : nullptr;
 }
 
 char *declared_calls(const char *header)

@@ -13,7 +13,7 @@ int install_and_move(void **state);
 /* Runs a bash script that must not fail, and gives what it printed. */
 #define SHELL(...) output(RUN_OK("bash", "-euo", "pipefail", "-c", text(__VA_ARGS__)))
 
-/* Takes the next line off a text, or gives NULL at its end. */
+/* Takes the next line off a text, or gives nullptr at its end. */
 char *next_line(char **lines);
 
 /* The calls that an installed header declares, sorted, one a line. */

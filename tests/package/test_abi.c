@@ -16,7 +16,7 @@ static void expect_interface(const char *library, const char *header)
         declared_calls(header));
 }
 
-static void the_libraries_export_what_their_headers_declare(void **state UNUSED)
+static void the_libraries_export_what_their_headers_declare(void **)
 {
     expect_interface("libckpt", "ckpt.h");
     expect_interface("libckpt-reader", "ckpt_reader.h");
@@ -40,7 +40,7 @@ static void build_sized(const char *include, const char *definition)
           include, definition);
 }
 
-static void a_program_works_with_a_later_library(void **state UNUSED)
+static void a_program_works_with_a_later_library(void **)
 {
     grow_headers();
     SHELL("$CC $CFLAGS -shared -fPIC -pthread -Wl,-soname,libckpt.so.0 -o later/libckpt.so.0"
@@ -53,7 +53,7 @@ static void a_program_works_with_a_later_library(void **state UNUSED)
     assert_string_equal(SHELL("LD_LIBRARY_PATH=later ./sized options"), "chosen\nrestored 3\n");
 }
 
-static void a_later_program_works_or_is_refused(void **state UNUSED)
+static void a_later_program_works_or_is_refused(void **)
 {
     grow_headers();
     build_sized("later", "-DGROWN");

@@ -83,7 +83,7 @@ static void expect_completions(const char *const *command, const char *setup)
     setenv("TERM", "dumb", 1);
     setenv("PLACE", "other", 1);
     shell self = {command};
-    assert_int_equal(openpty(&self.keyboard, &self.terminal, NULL, NULL, NULL), 0);
+    assert_int_equal(openpty(&self.keyboard, &self.terminal, nullptr, nullptr, nullptr), 0);
     process *screen = start_function(become_shell, &self);
     write_file("setup", text("prefix=$PWD/moved; %s; n=0; PS1='ready$n '\n"
                              "note() { shift; printf '<%%s>' \"$@\" >words; n=$((n + 1)); }\n",
@@ -100,26 +100,26 @@ static void expect_completions(const char *const *command, const char *setup)
     close(self.terminal);
 }
 
-static void bash_completes(void **state UNUSED)
+static void bash_completes(void **)
 {
     expect_completions(WORDS("bash", "--norc", "-i"),
                        "source \"$prefix/share/bash-completion/completions/ckpt\"");
 }
 
-static void bash_completion_loads_it(void **state UNUSED)
+static void bash_completion_loads_it(void **)
 {
     expect_completions(WORDS("bash", "--norc", "-i"),
                        "XDG_DATA_DIRS=$prefix/share; . /usr/share/bash-completion/bash_completion");
 }
 
-static void zsh_completes(void **state UNUSED)
+static void zsh_completes(void **)
 {
     expect_completions(WORDS("zsh", "-f", "-i"),
                        "fpath+=(\"$prefix\"/share/zsh/*); autoload compinit; compinit -uD;"
                        "bindkey -e; setopt prompt_subst");
 }
 
-static void every_option_is_offered(void **state UNUSED)
+static void every_option_is_offered(void **)
 {
     char *commands = all_commands();
     for (char *command; (command = next_line(&commands));)

@@ -24,7 +24,7 @@ static void expect_to_work(const char *program, const char *variable)
     RUN_OK("rm", "-r", STORE);
 }
 
-static void pkg_config_finds_a_moved_prefix(void **state UNUSED)
+static void pkg_config_finds_a_moved_prefix(void **)
 {
     write_program();
     RUN_OK("sh", "-c",
@@ -38,7 +38,7 @@ static void pkg_config_finds_a_moved_prefix(void **state UNUSED)
     expect_to_work("./static", text("CKPT_DAEMON=%s", strsep(&daemon, "\n")));
 }
 
-static void cmake_finds_a_moved_prefix(void **state UNUSED)
+static void cmake_finds_a_moved_prefix(void **)
 {
     write_program();
     RUN_OK("cmake", "-G", "Ninja", "-S", SOURCE_DIR "/tests/package/consumer", "-B", "user",

@@ -9,7 +9,7 @@ static char *manual(const char *section, const char *name)
     return output(man);
 }
 
-static void every_command_has_a_page_with_its_options(void **state UNUSED)
+static void every_command_has_a_page_with_its_options(void **)
 {
     const char *overview = manual("1", "ckpt"), *docs = SHELL("cat moved/share/doc/ckpt/*.md");
     char *commands = all_commands();
@@ -28,7 +28,7 @@ static void every_command_has_a_page_with_its_options(void **state UNUSED)
     }
 }
 
-static void every_call_has_a_page(void **state UNUSED)
+static void every_call_has_a_page(void **)
 {
     const char *const *libraries = WORDS("ckpt", "ckpt_reader");
     for (; *libraries; libraries++) {
@@ -44,12 +44,12 @@ static void every_call_has_a_page(void **state UNUSED)
     assert_contains(manual("3", "ckpt_open_mpi"), "#include <ckpt_mpi.h>");
 }
 
-static void the_settings_have_a_page(void **state UNUSED)
+static void the_settings_have_a_page(void **)
 {
     assert_contains(manual("7", "ckpt-settings"), "CKPT_STORE\n              Option: store\n");
 }
 
-static void whatis_can_read_every_page(void **state UNUSED)
+static void whatis_can_read_every_page(void **)
 {
     assert_contains(SHELL("cd moved/share/man; lexgrog $(grep -L '^.so ' */*)"),
                     "\"ckpt-ls - list the store's jobs");

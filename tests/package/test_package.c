@@ -124,7 +124,7 @@ static void use_the_package(void)
 }
 
 /* One test, so that one build serves both. */
-static void a_prefix_and_the_package_work_without_the_checkout(void **state UNUSED)
+static void a_prefix_and_the_package_work_without_the_checkout(void **)
 {
     SHELL("cd checkout; cmake -B build -DCKPT_EXAMPLES=OFF");
     SHELL("cd checkout; %s", listing_with(PAGE, "cmake --install"));
@@ -152,7 +152,7 @@ static void expect_job_to_find_daemon(const char *program)
     kill_daemon(STORE);
 }
 
-static void fetch_content_adds_only_the_core(void **state UNUSED)
+static void fetch_content_adds_only_the_core(void **)
 {
     offer_only_the_core_libraries();
     SHELL("cd checkout; git init -qb main; git add .;"
@@ -186,7 +186,7 @@ static void fetch_content_adds_only_the_core(void **state UNUSED)
 }
 
 /* The test above builds these same targets. */
-static void the_core_needs_no_optional_part(void **state UNUSED)
+static void the_core_needs_no_optional_part(void **)
 {
     offer_only_the_core_libraries();
     process *cmake =
@@ -211,5 +211,5 @@ int main(int argc, char **argv)
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     enter_namespaces(CLONE_NEWNS);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

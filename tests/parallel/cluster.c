@@ -49,8 +49,8 @@ int cluster_setup(void **state)
 {
     int rc = loopback_setup(state);
     write_file(".harness/hosts", "127.0.0.1 localhost\n");
-    mount_for_test(".harness/hosts", "/etc/hosts", NULL, MS_BIND, NULL);
-    mount_for_test("tmpfs", "/run", "tmpfs", 0, NULL);
+    mount_for_test(".harness/hosts", "/etc/hosts", nullptr, MS_BIND, nullptr);
+    mount_for_test("tmpfs", "/run", "tmpfs", 0, nullptr);
     RUN_OK("sh", "-c",
            "ip link add name switch type bridge && ip address add " NETWORK "254/24 dev switch && "
            "ip link set dev switch up");
@@ -76,7 +76,7 @@ static bool kill_all_on(const char *host)
     char *pids = output(RUN_OK("ip", "netns", "pids", host));
     bool found = *pids;
     for (char *pid; (pid = strsep(&pids, "\n")) && *pid;)
-        kill_pid((pid_t)strtol(pid, NULL, 10));
+        kill_pid((pid_t)strtol(pid, nullptr, 10));
     return found;
 }
 
@@ -115,7 +115,7 @@ static const char *launcher(const char *mpi, int ranks, bool spread)
 
 process *launch(const char *mpi, int ranks, bool spread, const char *program, const char *arguments)
 {
-    return start_on(spread ? "alpha" : NULL,
+    return start_on(spread ? "alpha" : nullptr,
                     text("PATH=\"$PATH:" SOURCE_DIR "/tests/parallel\" %s -n %d %s-%s %s",
                          launcher(mpi, ranks, spread), ranks, program, mpi, arguments));
 }
@@ -127,7 +127,7 @@ void resume_heat_on(const char *mpi, bool spread, const int *counts, size_t laun
     for (size_t i = 0; i + 1 < launches; i++) {
         process *heat = launch(mpi, counts[i], spread, "heat", "301 1000000000");
         wait_for_output(heat, text("ed at step %lld of", step));
-        RUN_OK_ON(spread ? "login" : NULL, text("ckpt-request --term %s", mpi));
+        RUN_OK_ON(spread ? "login" : nullptr, text("ckpt-request --term %s", mpi));
         step = last_number(output(expect_exit(heat, 0)), "stopped at step ");
         assert_int_equal(newest(mpi, "step"), step);
         assert_int_equal(newest(mpi, "ranks"), counts[i]);

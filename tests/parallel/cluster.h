@@ -8,7 +8,7 @@
 
 /* Moves the test into a network of its own, with the hosts alpha, beta, gamma and login on one
  * switch and no way out. Each has its own name, addresses and runtime folder; all see the store.
- * Until then, `host` below must be NULL, which is this machine. */
+ * Until then, `host` below must be nullptr, which is this machine. */
 int cluster_setup(void **state);
 #define CLUSTER_TEST(test) cmocka_unit_test_setup_teardown(test, cluster_setup, scratch_teardown)
 

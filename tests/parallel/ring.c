@@ -38,8 +38,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_split(MPI_COMM_WORLD, argc > 1 ? rank % 2 : 0, rank, &comm);
-    check(argc > 1 ? ckpt_open_mpi(rank % 2 ? "odd" : "even", comm, NULL, &job)
-                   : ckpt_open("ring", NULL, &job));
+    check(argc > 1 ? ckpt_open_mpi(rank % 2 ? "odd" : "even", comm, nullptr, &job)
+                   : ckpt_open("ring", nullptr, &job));
     check(ckpt_protect(job, "step", &step, 1, CKPT_INT64));
     int rc = check(ckpt_resume(job));
     printf("rank %d is running\n", rank);

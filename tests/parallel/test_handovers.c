@@ -9,7 +9,7 @@ typedef struct {
 /* Rank 0 runs on alpha and rank 1 on beta. Each waits for its own file before it steps. */
 static pair start_pair(const char *options_0, const char *options_1)
 {
-    pair p = {0};
+    pair p = {};
     pid_t both[2];
     faults_enable();
     setenv("CKPT_TIMEOUT", "20s", 0);
@@ -46,7 +46,7 @@ static void expect_both(const pair *p, const char *line)
         assert_contains(output(expect_exit(p->ranks[rank], 0)), line);
 }
 
-static void a_committed_stop_outlives_its_owner(void **state UNUSED)
+static void a_committed_stop_outlives_its_owner(void **)
 {
     setenv("CKPT_TRIGGERS", "step 10 stop", 1);
     pair p = start_pair("", "");
@@ -54,14 +54,14 @@ static void a_committed_stop_outlives_its_owner(void **state UNUSED)
     expect_both(&p, "stopped 10\n");
 }
 
-static void a_host_that_missed_the_last_commit_hears_of_it(void **state UNUSED)
+static void a_host_that_missed_the_last_commit_hears_of_it(void **)
 {
     pair p = start_pair("--steps=5", "--steps=5");
     kill_during_the_commit(p.daemons[1]);
     expect_both(&p, "finished 5\n");
 }
 
-static void so_does_one_whose_launch_merely_closed(void **state UNUSED)
+static void so_does_one_whose_launch_merely_closed(void **)
 {
     const char *options = "--steps=5 --save-every=5 --wait --no-finish";
     pair p = start_pair(options, options);
@@ -70,7 +70,7 @@ static void so_does_one_whose_launch_merely_closed(void **state UNUSED)
     expect_both(&p, "durable 5\n");
 }
 
-static void a_rule_that_stops_outlives_a_lagging_host(void **state UNUSED)
+static void a_rule_that_stops_outlives_a_lagging_host(void **)
 {
     setenv("CKPT_TRIGGERS", "step 10 stop", 1);
     pair p = start_pair("", "");
@@ -82,7 +82,7 @@ static void a_rule_that_stops_outlives_a_lagging_host(void **state UNUSED)
     expect_both(&p, text("stopped %d\n", (int)newest("job", "step")));
 }
 
-static void an_accepted_request_outlives_its_owner(void **state UNUSED)
+static void an_accepted_request_outlives_its_owner(void **)
 {
     pair p = start_pair("", "");
     RUN_OK_ON("alpha", "ckpt-request --nowait --term job");
@@ -93,7 +93,7 @@ static void an_accepted_request_outlives_its_owner(void **state UNUSED)
     expect_both(&p, text("stopped %d\n", (int)newest("job", "step")));
 }
 
-static void a_rank_that_has_closed_is_not_missed_by_the_next_owner(void **state UNUSED)
+static void a_rank_that_has_closed_is_not_missed_by_the_next_owner(void **)
 {
     setenv("CKPT_TIMEOUT", "5s", 1);
     pair p = start_pair("--steps=1 --no-finish", "--steps=1 --no-finish");

@@ -28,7 +28,7 @@ static int64_t request_from_login(void)
     return newest("job", "step");
 }
 
-static void heat_spans_two_hosts_under_both_launchers(void **state UNUSED)
+static void heat_spans_two_hosts_under_both_launchers(void **)
 {
     for (size_t i = 0; i < 2; i++)
         resume_heat_on(mpis[i], true, (const int[]){4, 3}, 2);
@@ -41,7 +41,7 @@ static int64_t bytes_sent_by(const char *host)
     return json_number_at(json_object_get(json_object_get(link, "stats64"), "rx"), "bytes");
 }
 
-static void each_host_s_daemon_writes_its_own_ranks(void **state UNUSED)
+static void each_host_s_daemon_writes_its_own_ranks(void **)
 {
     pid_t daemons[3];
     start_pair("alpha", "beta", "one", "--bytes=20000000 --pace=20");
@@ -51,7 +51,7 @@ static void each_host_s_daemon_writes_its_own_ranks(void **state UNUSED)
     assert_in_range(bytes_sent_by("beta"), 1, 200000);
 }
 
-static void a_partition_fails_the_save_with_the_host_s_name(void **state UNUSED)
+static void a_partition_fails_the_save_with_the_host_s_name(void **)
 {
     setenv("CKPT_TIMEOUT", "4s", 1);
     pair p = start_pair("alpha", "beta", "one", "");
@@ -64,7 +64,7 @@ static void a_partition_fails_the_save_with_the_host_s_name(void **state UNUSED)
     assert_int_equal(start_pair("alpha", "beta", "two", "--check").step, durable);
 }
 
-static void a_job_requeued_after_its_hosts_died_takes_over(void **state UNUSED)
+static void a_job_requeued_after_its_hosts_died_takes_over(void **)
 {
     setenv("CKPT_TIMEOUT", "4s", 1);
     pair p = start_pair("alpha", "beta", "one", "");
@@ -78,7 +78,7 @@ static void a_job_requeued_after_its_hosts_died_takes_over(void **state UNUSED)
     assert_true(request_from_login() > durable);
 }
 
-static void a_killed_daemon_of_either_host_is_replaced(void **state UNUSED)
+static void a_killed_daemon_of_either_host_is_replaced(void **)
 {
     pid_t daemons[2];
     pair p = start_pair("alpha", "beta", "one", "");
@@ -95,7 +95,7 @@ static void a_killed_daemon_of_either_host_is_replaced(void **state UNUSED)
 }
 
 /* Each host has its own runtime folder, so no lock that ckptd takes is seen by the other. */
-static void of_two_hosts_that_start_one_job_one_is_refused(void **state UNUSED)
+static void of_two_hosts_that_start_one_job_one_is_refused(void **)
 {
     for (int round = 0; round < campaign(3); round++) {
         const char *command = text("testjob --name job%d", round);
@@ -110,7 +110,7 @@ static void of_two_hosts_that_start_one_job_one_is_refused(void **state UNUSED)
     }
 }
 
-static void a_job_on_one_host_opens_no_port(void **state UNUSED)
+static void a_job_on_one_host_opens_no_port(void **)
 {
     start_pair("alpha", "alpha", "one", "");
     assert_string_equal(output(RUN_OK_ON("alpha", "ss -Hltn")), "");
@@ -139,7 +139,7 @@ static size_t send_rubbish(size_t length)
     return answered;
 }
 
-static void a_peer_without_the_key_changes_nothing(void **state UNUSED)
+static void a_peer_without_the_key_changes_nothing(void **)
 {
     pair p = start_pair("alpha", "beta", "one", "");
     for (size_t length = 1; length <= 4096; length *= 4)
@@ -156,7 +156,7 @@ static void a_peer_without_the_key_changes_nothing(void **state UNUSED)
     request_from_login();
 }
 
-static void nothing_on_the_network_is_in_the_clear(void **state UNUSED)
+static void nothing_on_the_network_is_in_the_clear(void **)
 {
     int tap = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, htons(ETH_P_ALL));
     assert_true(tap >= 0);

@@ -1,7 +1,7 @@
 /* Open MPI and MPICH on one host. */
 #include "tests/parallel/cluster.h"
 
-static void heat_resumes_on_other_numbers_of_ranks(void **state UNUSED)
+static void heat_resumes_on_other_numbers_of_ranks(void **)
 {
     for (size_t i = 0; i < 2; i++)
         resume_heat_on(mpis[i], false, (const int[]){4, 3, 6}, 3);
@@ -12,7 +12,7 @@ static void expect_one_step_number(int64_t seq, int64_t step)
 {
     ckpt_job *job;
     setenv("CKPT_FROM", text("%lld", (long long)seq), 1);
-    assert_ckpt(ckpt_open("ring", NULL, &job), CKPT_OK);
+    assert_ckpt(ckpt_open("ring", nullptr, &job), CKPT_OK);
     unsetenv("CKPT_FROM");
     assert_ckpt(ckpt_stored_ranks(job), 4);
     for (int rank = 0; rank < 4; rank++) {
@@ -46,13 +46,13 @@ static void request_at_random_times(const char *mpi, int pairs)
                                json_number_at(json_array_get(list, i), "step"));
 }
 
-static void skewed_ranks_that_block_on_each_other_agree_on_every_step(void **state UNUSED)
+static void skewed_ranks_that_block_on_each_other_agree_on_every_step(void **)
 {
     request_at_random_times("openmpi", campaign(50));
     request_at_random_times("mpich", campaign(10));
 }
 
-static void the_halves_of_a_communicator_are_two_jobs(void **state UNUSED)
+static void the_halves_of_a_communicator_are_two_jobs(void **)
 {
     for (size_t i = 0; i < 2; i++) {
         setenv("CKPT_STORE", mpis[i], 1);

@@ -6,7 +6,7 @@ enum { RANKS = 4 };
 static void start_ranks(process **ranks, int size, const char *launch, const char *options)
 {
     for (int rank = 0; rank < size; rank++)
-        ranks[rank] = start_rank(NULL, launch, rank, size, options);
+        ranks[rank] = start_rank(nullptr, launch, rank, size, options);
 }
 
 static void run_ranks(const char *launch, const char *options, int64_t restored)
@@ -17,7 +17,7 @@ static void run_ranks(const char *launch, const char *options, int64_t restored)
         assert_int_equal(resumed_step(expect_exit(ranks[rank], 0)), restored);
 }
 
-static void a_rank_killed_during_a_save_fails_it_for_the_others(void **state UNUSED)
+static void a_rank_killed_during_a_save_fails_it_for_the_others(void **)
 {
     process *ranks[RANKS];
     setenv("CKPT_STAGING", "8M", 1);
@@ -45,7 +45,7 @@ static void a_rank_killed_during_a_save_fails_it_for_the_others(void **state UNU
     run_ranks("third", "--bytes=30000000 --check", 1);
 }
 
-static void lost_ranks_are_a_failure_whatever_their_launcher_says(void **state UNUSED)
+static void lost_ranks_are_a_failure_whatever_their_launcher_says(void **)
 {
     process *restart = START(
         "ckpt-restart", "job", "--", "sh", "-c",
@@ -56,24 +56,24 @@ static void lost_ranks_are_a_failure_whatever_their_launcher_says(void **state U
     assert_contains(errors(expect_exit(restart, 1)), "job failed");
 }
 
-static void a_lone_rank_is_told_who_is_absent(void **state UNUSED)
+static void a_lone_rank_is_told_who_is_absent(void **)
 {
     setenv("CKPT_TIMEOUT", "1s", 1);
-    process *lone = expect_exit(start_rank(NULL, "one", 0, RANKS, ""), 1);
+    process *lone = expect_exit(start_rank(nullptr, "one", 0, RANKS, ""), 1);
     assert_string_equal(output(lone), text("error %d\n", CKPT_ETIMEOUT));
     assert_true(has_printed(lone, "1-3") || has_printed(lone, "1, 2, 3"));
     assert_contains(errors(lone), "CKPT_SIZE");
 }
 
-static void ranks_without_rank_0_time_out_too(void **state UNUSED)
+static void ranks_without_rank_0_time_out_too(void **)
 {
     setenv("CKPT_TIMEOUT", "1s", 1);
-    process *lone = expect_exit(start_rank(NULL, "one", 3, RANKS, ""), 1);
+    process *lone = expect_exit(start_rank(nullptr, "one", 3, RANKS, ""), 1);
     assert_string_equal(output(lone), text("error %d\n", CKPT_ETIMEOUT));
     assert_contains(errors(lone), "rank 0");
 }
 
-static void private_state_is_refused_on_another_number_of_ranks(void **state UNUSED)
+static void private_state_is_refused_on_another_number_of_ranks(void **)
 {
     process *ranks[3];
     run_ranks("four", "--steps=5 --save-every=5 --no-finish", 0);
@@ -87,40 +87,40 @@ static void private_state_is_refused_on_another_number_of_ranks(void **state UNU
     run_ranks("four-again", "--check", 5);
 }
 
-static void one_rank_s_mismatch_stops_them_all(void **state UNUSED)
+static void one_rank_s_mismatch_stops_them_all(void **)
 {
     process *ranks[RANKS];
     run_ranks("first", "--steps=5 --save-every=5 --no-finish", 0);
     for (int rank = 0; rank < RANKS; rank++)
-        ranks[rank] = start_rank(NULL, "second", rank, RANKS, rank == 1 ? "--bytes=800" : "");
+        ranks[rank] = start_rank(nullptr, "second", rank, RANKS, rank == 1 ? "--bytes=800" : "");
     for (int rank = 0; rank < RANKS; rank++) {
         assert_null(strstr(output(expect_exit(ranks[rank], 1)), "restored"));
         assert_contains(errors(ranks[rank]), "cells");
     }
 }
 
-static void ranks_that_save_different_steps_make_no_snapshot(void **state UNUSED)
+static void ranks_that_save_different_steps_make_no_snapshot(void **)
 {
-    process *ranks[] = {start_rank(NULL, "one", 0, 2, "--steps=5 --save-every=5 --wait"),
-                        start_rank(NULL, "one", 1, 2, "--steps=6 --save-every=6 --wait")};
+    process *ranks[] = {start_rank(nullptr, "one", 0, 2, "--steps=5 --save-every=5 --wait"),
+                        start_rank(nullptr, "one", 1, 2, "--steps=6 --save-every=6 --wait")};
     for (int rank = 0; rank < 2; rank++)
         assert_contains(output(expect_exit(ranks[rank], 1)), text("error %d", CKPT_ERANK));
     assert_int_equal(newest("job", "seq"), -1);
 }
 
-static void a_rank_of_another_launch_cannot_join(void **state UNUSED)
+static void a_rank_of_another_launch_cannot_join(void **)
 {
-    process *first = start_rank(NULL, "one", 0, 2, "");
+    process *first = start_rank(nullptr, "one", 0, 2, "");
     WAIT_UNTIL(find_daemon(STORE));
     process *stranger =
-        start_on(NULL, "CKPT_TIMEOUT=1s CKPT_LAUNCH=two CKPT_RANK=1 CKPT_SIZE=2 testjob");
+        start_on(nullptr, "CKPT_TIMEOUT=1s CKPT_LAUNCH=two CKPT_RANK=1 CKPT_SIZE=2 testjob");
     assert_null(strstr(output(expect_exit(stranger, 1)), "fresh"));
     assert_string_equal(output(first), "");
-    process *second = start_rank(NULL, "one", 1, 2, "");
+    process *second = start_rank(nullptr, "one", 1, 2, "");
     assert_int_equal(resumed_step(first) + resumed_step(second), 0);
 }
 
-static void random_kills_of_ranks_and_daemons_lose_nothing(void **state UNUSED)
+static void random_kills_of_ranks_and_daemons_lose_nothing(void **)
 {
     int64_t durable = 0;
     for (int round = 0; round < campaign(15); round++) {

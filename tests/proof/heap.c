@@ -18,7 +18,7 @@ heap *watch_heaps(void)
     const char *path = scratch_path(".harness/heaps");
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     assert_int_equal(ftruncate(fd, BYTES), 0);
-    heap *heaps = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    heap *heaps = mmap(nullptr, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     assert_ptr_not_equal(heaps, MAP_FAILED);
     setenv(HEAP_VARIABLE, path, 1);

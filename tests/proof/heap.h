@@ -4,7 +4,6 @@
 #define TESTS_PROOF_HEAP_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #define HEAP_VARIABLE "TEST_HEAP_FILE"
 

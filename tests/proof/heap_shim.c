@@ -12,9 +12,9 @@
 
 #include "tests/proof/heap.h"
 
-static heap *watched; /* NULL in any other program */
+static heap *watched; /* nullptr in any other program */
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) bool spared;
+[[gnu::tls_model("initial-exec")]] static thread_local bool spared;
 
 /* Nobody waits for a ckptd that has detached, so its crash would go unseen. */
 static void note_crash(int number)
@@ -28,22 +28,23 @@ static bool is_named(const char *name)
     return strcmp(program_invocation_short_name, name) == 0;
 }
 
-__attribute__((constructor)) static void map_counters(void)
+[[gnu::constructor]] static void map_counters(void)
 {
-    free(NULL);
+    free(nullptr);
     const char *path = getenv(HEAP_VARIABLE);
     if (!path || !(is_named("ckptd") || is_named("testjob") || is_named("menagerie")))
         return;
     int fd = open(path, O_RDWR | O_CLOEXEC);
-    heap *heaps = mmap(NULL, HEAP_COUNT * sizeof *heaps, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    heap *heaps =
+        mmap(nullptr, HEAP_COUNT * sizeof *heaps, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (heaps == MAP_FAILED)
         abort();
     close(fd);
     watched = &heaps[is_named("ckptd") ? HEAP_OF_CKPTD : HEAP_OF_JOB];
     struct sigaction once = {.sa_handler = note_crash, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGSEGV, &once, NULL);
-    sigaction(SIGBUS, &once, NULL);
-    sigaction(SIGABRT, &once, NULL);
+    sigaction(SIGSEGV, &once, nullptr);
+    sigaction(SIGBUS, &once, nullptr);
+    sigaction(SIGABRT, &once, nullptr);
 }
 
 static bool is_doomed(const void *caller)
@@ -66,16 +67,16 @@ static void *tally(void *block, long sign)
 #define DOOMED() is_doomed(__builtin_return_address(0))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FIND_REAL(name)                    \
-    static __typeof__(name) *_Atomic real; \
-    if (!real)                             \
-    real = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
+#define FIND_REAL(name)                \
+    static typeof(name) *_Atomic real; \
+    if (!real)                         \
+    real = (typeof(name) *)dlsym(RTLD_NEXT, #name)
 
-#define WRAP(name, parameters, arguments)                  \
-    void *name parameters                                  \
-    {                                                      \
-        FIND_REAL(name);                                   \
-        return DOOMED() ? NULL : tally(real arguments, 1); \
+#define WRAP(name, parameters, arguments)                     \
+    void *name parameters                                     \
+    {                                                         \
+        FIND_REAL(name);                                      \
+        return DOOMED() ? nullptr : tally(real arguments, 1); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -86,14 +87,14 @@ WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 void *realloc(void *block, size_t size)
 {
     FIND_REAL(realloc);
-    return DOOMED() ? NULL : tally(real(tally(block, -1), size), 1);
+    return DOOMED() ? nullptr : tally(real(tally(block, -1), size), 1);
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size)
 {
     FIND_REAL(posix_memalign);
     int error = DOOMED() ? ENOMEM : real(block, alignment, size);
-    tally(error ? NULL : *block, 1);
+    tally(error ? nullptr : *block, 1);
     return error;
 }
 
@@ -111,9 +112,9 @@ int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 void free(void *block)
 {
     static int depth;
-    static __typeof__(free) *real;
+    static typeof(free) *real;
     if (!real && depth++ == 0)
-        real = (__typeof__(free) *)dlsym(RTLD_NEXT, "free");
+        real = (typeof(free) *)dlsym(RTLD_NEXT, "free");
     if (real)
         real(tally(block, -1));
 }

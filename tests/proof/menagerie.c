@@ -38,7 +38,7 @@ typedef struct {
     size_t count, used;
     int64_t step;
     bool list_loaded;
-    _Alignas(16) unsigned char room[ROOM]; /* so that only ckpt allocates */
+    alignas(16) unsigned char room[ROOM]; /* so that only ckpt allocates */
 } zoo;
 
 /* Skips the leak check: what a failed run holds is of no interest. */
@@ -83,15 +83,13 @@ static void add_noise(zoo *z, const char *name, size_t count, const ckpt_type *t
     add(z, name, words, count, type);
 }
 
-static int pack_text(void *context, ckpt_buffer *buffer, const void *value)
+static int pack_text(void *, ckpt_buffer *buffer, const void *value)
 {
-    (void)context;
     return ckpt_pack(buffer, value, 8, CKPT_CHAR);
 }
 
-static int unpack_text(void *context, ckpt_buffer *buffer, void *value)
+static int unpack_text(void *, ckpt_buffer *buffer, void *value)
 {
-    (void)context;
     return ckpt_unpack_exact(buffer, value, 8, CKPT_CHAR);
 }
 
@@ -99,15 +97,15 @@ static void add_builtins(zoo *z, ckpt_buffer *buffer)
 {
     static double reals[] = {1.5, -0.0};
     add(z, "bool", (bool[]){true, false}, 2, CKPT_BOOL);
-    add(z, "string", (const char *[]){"gr\xc3\xbcn", "", NULL}, 3, CKPT_STRING);
+    add(z, "string", (const char *[]){"gr\xc3\xbcn", "", nullptr}, 3, CKPT_STRING);
     add(z, "byte object", &(ckpt_byte_object){"a\0b", 3}, 1, CKPT_BYTE_OBJECT);
-    add(z, "type", (const ckpt_type *[]){CKPT_HALF, NULL}, 2, CKPT_TYPE);
+    add(z, "type", (const ckpt_type *[]){CKPT_HALF, nullptr}, 2, CKPT_TYPE);
     add(z, "buffer", &buffer, 1, CKPT_BUFFER);
     add(z, "keyed", &(ckpt_keyed){"key", CKPT_DOUBLE, 2, reals}, 1, CKPT_KEYED);
     for (size_t i = 0; i < BUILTINS; i++) {
         const char *name;
         const ckpt_type *type;
-        check(ckpt_registry_at(NULL, i, &name, &type));
+        check(ckpt_registry_at(nullptr, i, &name, &type));
         if (type == CKPT_NULL || (type != CKPT_BOOL && ckpt_type_size(type) > 0))
             add_noise(z, name, 3, type);
     }
@@ -152,7 +150,7 @@ static void add_shapes(zoo *z)
         cells[i] = (double)(rank * CELLS + i);
     add(z, "field", cells, CELLS, CKPT_DOUBLE);
     check(ckpt_block(z->job, "field", 3, (size_t[]){3 * ranks, 4, 5}, (size_t[]){3 * rank, 0, 0},
-                     (size_t[]){3, 4, 5}, NULL, NULL, CKPT_ORDER_C));
+                     (size_t[]){3, 4, 5}, nullptr, nullptr, CKPT_ORDER_C));
 }
 
 static uint64_t array_word(size_t array, uint64_t i)
@@ -183,9 +181,8 @@ static void add_arrays(zoo *z)
     check(ckpt_shape(z->job, "rows", 2, (size_t[]){CKPT_AUTO, 4}, CKPT_ORDER_C));
 }
 
-static int save_list(void *context, ckpt_buffer *buffer)
+static int save_list(void *, ckpt_buffer *buffer)
 {
-    (void)context;
     return ckpt_pack(buffer, (int32_t[]){4, 5}, 2, CKPT_INT32);
 }
 
@@ -253,10 +250,10 @@ static void fill(const zoo *z)
 int main(int argc, char **argv)
 {
     static zoo z = {.status.struct_size = sizeof z.status};
-    setvbuf(stdout, NULL, _IONBF, 0);
+    setvbuf(stdout, nullptr, _IONBF, 0);
     ckpt_buffer *buffer = ckpt_buffer_new();
-    check(buffer ? save_list(NULL, buffer) : CKPT_ENOMEM);
-    check(ckpt_open(argv[1], NULL, &z.job));
+    check(buffer ? save_list(nullptr, buffer) : CKPT_ENOMEM);
+    check(ckpt_open(argv[1], nullptr, &z.job));
     check(ckpt_get_status(z.job, &z.status));
     add_builtins(&z, buffer);
     add_derived(&z);

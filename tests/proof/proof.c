@@ -31,7 +31,7 @@ static const char *add_needed_files(const char *names, const store_job *job, uin
     assert_ckpt(store_reader_open(job, seq, &reader), CKPT_OK);
     assert_ckpt(store_reader_files(reader, &files, &count), CKPT_OK);
     for (size_t i = 0; i < count; i++)
-        names = text("%s%s/", names, store_file_name(&files[i], (char[STORE_FILE_NAME]){0}));
+        names = text("%s%s/", names, store_file_name(&files[i], (char[STORE_FILE_NAME]){}));
     free(files);
     store_reader_close(reader);
     return names;
@@ -40,7 +40,7 @@ static const char *add_needed_files(const char *names, const store_job *job, uin
 static const char *needed_files(const char *name)
 {
     store_job *job;
-    store_catalog catalog = {0};
+    store_catalog catalog = {};
     const char *names = "/";
     assert_ckpt(store_job_open(STORE, name, false, &job), CKPT_OK);
     assert_ckpt(store_catalog_read(job, &catalog), CKPT_OK);
@@ -53,7 +53,7 @@ static const char *needed_files(const char *name)
 
 void assert_nothing_is_left(const char *job)
 {
-    WAIT_UNTIL(find_processes("*", &(pid_t){0}, 1) == 0);
+    WAIT_UNTIL(find_processes("*", &(pid_t){}, 1) == 0);
     assert_string_equal(output(RUN_OK("find", ".", "-type", "s", "-o", "-name", "*.lock")), "");
 
     const char *folder = text(STORE "/%s", job);

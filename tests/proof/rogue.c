@@ -140,20 +140,17 @@ static ckpt__join any_join(const rogue *r)
     return join;
 }
 
-#define SAY(name, ...)                          \
-    {                                           \
-        .command = CKPT_CMD_##name, __VA_ARGS__ \
-    }
+#define SAY(name, ...) {.command = CKPT_CMD_##name, __VA_ARGS__}
 
 /* No request suspends, since that would stop this test. */
 void rogue_say_anything(rogue *r)
 {
     ckpt__key key = any_key(r);
-    ckpt_buffer *data = random_below(4) ? r->layout : NULL;
+    ckpt_buffer *data = random_below(4) ? r->layout : nullptr;
     uint32_t small = (uint32_t)any();
     ckpt__written written = {key, any_code(), any_text(), any_real(), any_text(), any(), data};
     const ckpt__message messages[] = {
-        {.command = (uint32_t)random_below(CKPT__COMMAND_COUNT), .join = {0}},
+        {.command = (uint32_t)random_below(CKPT__COMMAND_COUNT), .join = {}},
         SAY(JOIN, .join = any_join(r)),
         SAY(LEAVE, .leave = {small, any()}),
         SAY(NEED, .number = any()),

@@ -47,7 +47,7 @@ static process *start_one_save(const sweep *s, const char *option)
 static void run_once(sweep *s)
 {
     arm(s);
-    judge(s, start_one_save(s, NULL));
+    judge(s, start_one_save(s, nullptr));
 }
 
 /* A new ckptd starts, takes over a live job, and saves. */
@@ -91,27 +91,27 @@ static void try_each(heap_owner whose, void (*run)(sweep *), int tries, const ch
 
 #define FINISH WORDS("testjob", IN_PACKS, "--steps=0")
 
-static void ckptd_in_a_restore_a_save_and_a_prune(void **state UNUSED)
+static void ckptd_in_a_restore_a_save_and_a_prune(void **)
 {
     try_each(HEAP_OF_CKPTD, run_once, 150, FINISH);
 }
 
-static void ckptd_in_a_takeover(void **state UNUSED)
+static void ckptd_in_a_takeover(void **)
 {
     try_each(HEAP_OF_CKPTD, run_through_a_takeover, 40, FINISH);
 }
 
-static void ckptd_with_every_kind_of_region(void **state UNUSED)
+static void ckptd_with_every_kind_of_region(void **)
 {
     try_each(HEAP_OF_CKPTD, run_every_kind_of_region, 40, WORDS("menagerie", "job"));
 }
 
-static void libckpt_in_a_takeover(void **state UNUSED)
+static void libckpt_in_a_takeover(void **)
 {
     try_each(HEAP_OF_JOB, run_through_a_takeover, 40, FINISH);
 }
 
-static void libckpt_with_every_kind_of_region(void **state UNUSED)
+static void libckpt_with_every_kind_of_region(void **)
 {
     try_each(HEAP_OF_JOB, run_every_kind_of_region, 100, WORDS("menagerie", "job"));
 }

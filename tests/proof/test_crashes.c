@@ -25,7 +25,7 @@ typedef struct {
 static process *start_beside(const trial *t, int rank, const char *command)
 {
     const char *place = t->placement->places[rank];
-    return start_on(t->placement->hosts ? place : NULL,
+    return start_on(t->placement->hosts ? place : nullptr,
                     text("%s %s", runtime_folder(place), command));
 }
 
@@ -203,40 +203,40 @@ static void run_campaign(const placement *where, int rounds)
                   t.daemon_kills);
 }
 
-static void one_rank_loses_nothing(void **state UNUSED)
+static void one_rank_loses_nothing(void **)
 {
     run_campaign(&(placement){1, {"run"}}, campaign(10));
 }
 
-static void ranks_of_one_daemon_lose_nothing(void **state UNUSED)
+static void ranks_of_one_daemon_lose_nothing(void **)
 {
     run_campaign(&(placement){3, {"run", "run", "run"}}, campaign(10));
 }
 
-static void ranks_of_two_daemons_lose_nothing(void **state UNUSED)
+static void ranks_of_two_daemons_lose_nothing(void **)
 {
     run_campaign(&(placement){3, {"left", "right", "right"}}, campaign(10));
 }
 
-static void ranks_of_three_hosts_lose_nothing(void **state UNUSED)
+static void ranks_of_three_hosts_lose_nothing(void **)
 {
     run_campaign(&(placement){3, {"alpha", "beta", "gamma"}, true}, campaign(4));
 }
 
 /* Ranks hear of a failed save at different calls, and a program may skip its next one. */
-static void a_rank_that_skips_a_save_spoils_no_later_one(void **state UNUSED)
+static void a_rank_that_skips_a_save_spoils_no_later_one(void **)
 {
     process *ranks[2];
     for (int rank = 0; rank < 2; rank++)
         ranks[rank] =
-            start_rank(NULL, "one", rank, 2,
+            start_rank(nullptr, "one", rank, 2,
                        text("--steps=4 --save-every=%d --wait --keep-going", 2 + 2 * rank));
     assert_contains(errors(expect_exit(ranks[0], 0)), "rank 1 went on without saving");
     for (int rank = 0; rank < 2; rank++)
         assert_contains(output(expect_exit(ranks[rank], 0)), "durable 4\nfinished 4");
 }
 
-static void a_rank_that_was_away_when_the_others_stopped_stops_too(void **state UNUSED)
+static void a_rank_that_was_away_when_the_others_stopped_stops_too(void **)
 {
     trial t = {.placement = &(placement){2, {"left", "right"}}};
     faults_enable();
@@ -268,12 +268,12 @@ static void take_over_from_sleepers(void)
 {
     process *old[SLEEPERS], *new[SLEEPERS];
     for (int i = 0; i < SLEEPERS; i++)
-        old[i] = start_saver("left", i, NULL);
+        old[i] = start_saver("left", i, nullptr);
     for (int i = 0; i < SLEEPERS; i++)
         wait_for_output(old[i], "durable");
     pause_at_random();
     pid_t sleeper = 0;
-    WAIT_UNTIL(find_processes("ckptd *", (pid_t[2]){0}, 2) == 1 && (sleeper = find_daemon(STORE)));
+    WAIT_UNTIL(find_processes("ckptd *", (pid_t[2]){}, 2) == 1 && (sleeper = find_daemon(STORE)));
     kill(sleeper, SIGSTOP);
 
     for (int i = 0; i < SLEEPERS; i++)
@@ -295,7 +295,7 @@ static void take_over_from_sleepers(void)
     remove("done");
 }
 
-static void a_suspended_owner_that_wakes_after_a_takeover_harms_nothing(void **state UNUSED)
+static void a_suspended_owner_that_wakes_after_a_takeover_harms_nothing(void **)
 {
     for (int round = 0; round < campaign(1); round++)
         take_over_from_sleepers();

@@ -18,7 +18,7 @@ static int try_every_call(void *job)
     return ckpt_close(job);
 }
 
-static void a_child_forked_in_the_middle_of_saves_is_refused_and_never_hangs(void **state UNUSED)
+static void a_child_forked_in_the_middle_of_saves_is_refused_and_never_hangs(void **)
 {
     int64_t step = 0;
     ckpt_job *job = resume_job(&step, CKPT_FRESH);
@@ -32,37 +32,37 @@ static void a_child_forked_in_the_middle_of_saves_is_refused_and_never_hangs(voi
     assert_int_equal(newest("job", "seq"), step);
 }
 
-static int run_a_job_of_its_own(void *argument UNUSED)
+static int run_a_job_of_its_own(void *)
 {
     ckpt_job *job;
-    return ckpt_open("child", NULL, &job) < 0 || ckpt_resume(job) < 0 || ckpt_save(job, 7) < 0 ||
+    return ckpt_open("child", nullptr, &job) < 0 || ckpt_resume(job) < 0 || ckpt_save(job, 7) < 0 ||
            ckpt_close(job) < 0;
 }
 
-static void a_child_may_open_a_job_of_its_own(void **state UNUSED)
+static void a_child_may_open_a_job_of_its_own(void **)
 {
     int64_t step = 1;
     ckpt_job *job = resume_job(&step, CKPT_FRESH);
-    expect_exit(start_function(run_a_job_of_its_own, NULL), 0);
+    expect_exit(start_function(run_a_job_of_its_own, nullptr), 0);
     assert_ckpt(ckpt_save(job, step), CKPT_OK);
     assert_ckpt(ckpt_close(job), CKPT_OK);
     assert_int_equal(newest("child", "step"), 7);
     assert_int_equal(newest("job", "step"), 1);
 }
 
-static int die_and_leave_a_child(void *argument UNUSED)
+static int die_and_leave_a_child(void *)
 {
     ckpt_job *job;
-    if (ckpt_open("job", NULL, &job) < 0 || ckpt_resume(job) < 0)
+    if (ckpt_open("job", nullptr, &job) < 0 || ckpt_resume(job) < 0)
         return 1;
     if (fork() == 0)
         pause();
     return raise(SIGKILL);
 }
 
-static void a_child_that_outlives_the_job_does_not_hold_its_name(void **state UNUSED)
+static void a_child_that_outlives_the_job_does_not_hold_its_name(void **)
 {
-    expect_exit(start_function(die_and_leave_a_child, NULL), 128 + SIGKILL);
+    expect_exit(start_function(die_and_leave_a_child, nullptr), 128 + SIGKILL);
     WAIT_UNTIL(!find_daemon(STORE));
     RUN_OK("testjob", "--steps=1");
 }

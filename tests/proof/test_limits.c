@@ -41,30 +41,30 @@ static int save_and_wait(ckpt_job *job, int rc, const char *label)
 static int job_name(size_t bytes)
 {
     ckpt_job *job;
-    int rc = open_as(letters(bytes), (ckpt_options){0}, &job);
-    return save_and_wait(job, rc, NULL);
+    int rc = open_as(letters(bytes), (ckpt_options){}, &job);
+    return save_and_wait(job, rc, nullptr);
 }
 
 static int label(size_t bytes)
 {
     ckpt_job *job;
-    int rc = open_as("label", (ckpt_options){0}, &job);
+    int rc = open_as("label", (ckpt_options){}, &job);
     return save_and_wait(job, rc, letters(bytes));
 }
 
 static int region_name(size_t bytes)
 {
     ckpt_job *job;
-    int rc = open_as("name", (ckpt_options){0}, &job);
+    int rc = open_as("name", (ckpt_options){}, &job);
     if (rc >= 0)
         rc = ckpt_protect(job, letters(bytes), &bytes, 1, CKPT_SIZE);
-    return save_and_wait(job, rc, NULL);
+    return save_and_wait(job, rc, nullptr);
 }
 
 static int regions(size_t count)
 {
     ckpt_job *job;
-    int rc = open_as(text("regions%zu", count), (ckpt_options){0}, &job);
+    int rc = open_as(text("regions%zu", count), (ckpt_options){}, &job);
     for (size_t i = 0; rc >= 0 && i < count; i++) {
         char name[32];
         snprintf(name, sizeof name, "%zu", i);
@@ -79,16 +79,16 @@ static int dimensions(size_t count)
     size_t ones[CKPT_DIMS_MAX + 1];
     for (size_t i = 0; i < CKPT__COUNT(ones); i++)
         ones[i] = 1;
-    int rc = open_as("shape", (ckpt_options){0}, &job);
+    int rc = open_as("shape", (ckpt_options){}, &job);
     if (rc >= 0 && (rc = ckpt_protect(job, "cell", ones, 1, CKPT_SIZE)) >= 0)
         rc = ckpt_shape(job, "cell", count, ones, CKPT_ORDER_C);
-    return save_and_wait(job, rc, NULL);
+    return save_and_wait(job, rc, nullptr);
 }
 
 static int ranks(size_t count)
 {
     ckpt_options options = {.struct_size = sizeof options, .size = (int)count, .launch = "one"};
-    return ckpt_open(text("ranks%zu", count), &options, &(ckpt_job *){NULL});
+    return ckpt_open(text("ranks%zu", count), &options, &(ckpt_job *){nullptr});
 }
 
 static int triggers(size_t count)
@@ -97,7 +97,7 @@ static int triggers(size_t count)
     for (size_t i = 2; i <= count; i++)
         rules = text("%s; step %zu", rules, i);
     return open_as(text("triggers%zu", count), (ckpt_options){.every = "off", .triggers = rules},
-                   &(ckpt_job *){NULL});
+                   &(ckpt_job *){nullptr});
 }
 
 static int nesting(size_t depth)
@@ -114,18 +114,18 @@ static int fields(size_t count)
     ckpt_field *list = at_test_end(calloc(count, sizeof *list), free);
     for (size_t i = 0; i < count; i++)
         list[i] = (ckpt_field){text("f%zu", i), i, 1, CKPT_BYTE};
-    return ckpt_type_struct(list, count, count, &(ckpt_type *){NULL});
+    return ckpt_type_struct(list, count, count, &(ckpt_type *){nullptr});
 }
 
 static int field_name(size_t bytes)
 {
     return ckpt_type_struct(&(ckpt_field){letters(bytes), 0, 1, CKPT_BYTE}, 1, 1,
-                            &(ckpt_type *){NULL});
+                            &(ckpt_type *){nullptr});
 }
 
 static int type_size(size_t bytes)
 {
-    return ckpt_type_contiguous(bytes, CKPT_BYTE, &(ckpt_type *){NULL});
+    return ckpt_type_contiguous(bytes, CKPT_BYTE, &(ckpt_type *){nullptr});
 }
 
 static const limit limits[] = {
@@ -161,7 +161,7 @@ static int use_capped(void *argument)
     return rc < 0 ? -rc : 0;
 }
 
-static void each_limit_can_be_reached_and_not_passed(void **state UNUSED)
+static void each_limit_can_be_reached_and_not_passed(void **)
 {
     for (size_t i = 0; i < CKPT__COUNT(limits); i++) {
         limit l = limits[i];
@@ -174,15 +174,15 @@ static void each_limit_can_be_reached_and_not_passed(void **state UNUSED)
 
 static int triggers_text(size_t bytes)
 {
-    return open_as("job", (ckpt_options){.triggers = letters(bytes)}, &(ckpt_job *){NULL});
+    return open_as("job", (ckpt_options){.triggers = letters(bytes)}, &(ckpt_job *){nullptr});
 }
 
 static int keep_text(size_t bytes)
 {
-    return open_as("job", (ckpt_options){.keep = letters(bytes)}, &(ckpt_job *){NULL});
+    return open_as("job", (ckpt_options){.keep = letters(bytes)}, &(ckpt_job *){nullptr});
 }
 
-static void huge_texts_get_a_short_refusal(void **state UNUSED)
+static void huge_texts_get_a_short_refusal(void **)
 {
     int (*const uses[])(size_t) = {job_name,   label,         region_name,
                                    field_name, triggers_text, keep_text};
@@ -195,7 +195,7 @@ static void huge_texts_get_a_short_refusal(void **state UNUSED)
 }
 
 /* ckptd must not take a client's word for the room that a message needs. */
-static void a_message_costs_only_what_has_come_of_it(void **state UNUSED)
+static void a_message_costs_only_what_has_come_of_it(void **)
 {
     ckpt__link *links[20];
     RUN_OK("mkdir", STORE);
@@ -205,7 +205,7 @@ static void a_message_costs_only_what_has_come_of_it(void **state UNUSED)
         assert_int_equal(write(ckpt__link_descriptor(links[i]), &length, sizeof length),
                          sizeof length);
     }
-    assert_ckpt(ckpt__link_receive(links[0], &(ckpt__message){0}), CKPT_EDAEMON);
+    assert_ckpt(ckpt__link_receive(links[0], &(ckpt__message){}), CKPT_EDAEMON);
     const char *path = text("/proc/%d/status", find_daemon(STORE));
     RUN_OK("ckpt", "dump");
     assert_in_range(last_number(read_file(path), *SANITIZERS ? "VmHWM:" : "VmData:"), 1,
@@ -215,7 +215,7 @@ static void a_message_costs_only_what_has_come_of_it(void **state UNUSED)
 }
 
 /* The limit of the system comes long before ckptd's own. */
-static void a_daemon_out_of_descriptors_refuses_and_recovers(void **state UNUSED)
+static void a_daemon_out_of_descriptors_refuses_and_recovers(void **)
 {
     enum { DESCRIPTORS = 64 };
     ckpt__link *links[DESCRIPTORS];

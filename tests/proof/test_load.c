@@ -4,7 +4,7 @@
 #include "tests/proof/heap.h"
 #include "tests/proof/proof.h"
 
-static void one_daemon_serves_two_hundred_jobs(void **state UNUSED)
+static void one_daemon_serves_two_hundred_jobs(void **)
 {
     enum { JOBS_MAX = 200 };
     process *jobs[JOBS_MAX];
@@ -14,7 +14,7 @@ static void one_daemon_serves_two_hundred_jobs(void **state UNUSED)
                         "--save-every=2", "--wait", "--finish-on=done");
     for (int i = 0; i < count; i++)
         wait_for_output(jobs[i], "durable");
-    WAIT_UNTIL(find_processes("ckptd *", (pid_t[2]){0}, 2) == 1);
+    WAIT_UNTIL(find_processes("ckptd *", (pid_t[2]){}, 2) == 1);
     RUN_OK("ckpt-request", "job0");
     write_file("done", "");
     for (int i = 0; i < count; i++) {
@@ -26,7 +26,7 @@ static void one_daemon_serves_two_hundred_jobs(void **state UNUSED)
     print_message("%d jobs\n", count);
 }
 
-static void a_hundred_thousand_regions_are_saved_and_restored(void **state UNUSED)
+static void a_hundred_thousand_regions_are_saved_and_restored(void **)
 {
     enum { REGIONS = 100000 };
     int64_t *values = at_test_end(calloc(REGIONS, sizeof *values), free), step = 0;
@@ -97,13 +97,13 @@ static void save_until(process *job, int64_t saves)
     RUN_OK("ckpt-request", "--stop", "job");
 }
 
-static void thousands_of_saves_leave_memory_descriptors_and_the_store_flat(void **state UNUSED)
+static void thousands_of_saves_leave_memory_descriptors_and_the_store_flat(void **)
 {
     const heap *heaps = watch_heaps();
     /* ASan would hold on to what is freed. */
     setenv("ASAN_OPTIONS", text("%s:quarantine_size_mb=0", getenv("ASAN_OPTIONS")), 1);
     process *job = START("testjob", "--bytes=600000", "--pace=0", "--save-every=1", "--wait");
-    int64_t before[GAUGES] = {0}, after[GAUGES] = {0};
+    int64_t before[GAUGES] = {}, after[GAUGES] = {};
     save_until(job, 100);
     for (int i = 0; i < 5; i++)
         read_gauges(heaps, job->pid, before);

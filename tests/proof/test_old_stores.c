@@ -20,7 +20,7 @@ static process *start_rank(int rank, const char *from)
                  text("CKPT_RANK=%d", rank), "CKPT_SIZE=2", "menagerie", "large", "packs");
 }
 
-static void every_snapshot_restores_every_value(void **state UNUSED)
+static void every_snapshot_restores_every_value(void **)
 {
     assert_int_equal(resumed_step(RUN_OK("menagerie", "small")), 1);
     for (int seq = 3; seq >= 1; seq--) {
@@ -31,7 +31,7 @@ static void every_snapshot_restores_every_value(void **state UNUSED)
     RUN_OK("ckpt", "verify", "large");
 }
 
-static void the_tools_read_it_where_it_lies(void **state UNUSED)
+static void the_tools_read_it_where_it_lies(void **)
 {
     setenv("CKPT_STORE", OLD_STORE, 1);
     const json_t *list = snapshots("large");
@@ -49,7 +49,7 @@ static void the_tools_read_it_where_it_lies(void **state UNUSED)
 static _Atomic unsigned orders_met, methods_met, columns_met;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
-__typeof__(store_decode) __real_store_decode, __wrap_store_decode;
+typeof(store_decode) __real_store_decode, __wrap_store_decode;
 
 int __wrap_store_decode(store_codec *codec, const unsigned char *in, size_t size,
                         unsigned char *data, size_t bytes)
@@ -64,16 +64,16 @@ int __wrap_store_decode(store_codec *codec, const unsigned char *in, size_t size
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static void no_damage_is_expected(void *context UNUSED, const store_damage *damage)
+static void no_damage_is_expected(void *, const store_damage *damage)
 {
     print_error("%s\n", damage->problem);
 }
 
-static void it_holds_every_way_to_encode_a_chunk(void **state UNUSED)
+static void it_holds_every_way_to_encode_a_chunk(void **)
 {
     store_reader *reader;
     assert_ckpt(store_reader_open_path(STORE "/large/snapshot-000001.db", &reader), CKPT_OK);
-    assert_ckpt(store_reader_verify(reader, no_damage_is_expected, NULL), CKPT_OK);
+    assert_ckpt(store_reader_verify(reader, no_damage_is_expected, nullptr), CKPT_OK);
     assert_int_equal(store_reader_parts(reader), 2);
     store_chunk_info zeroes_and_noise[2];
     assert_ckpt(store_reader_chunks(reader, 0, 1, 2, zeroes_and_noise), CKPT_OK);
@@ -97,7 +97,7 @@ static void stamp_as_newer(const char *path)
     assert_int_equal(fclose(file), 0);
 }
 
-static void a_newer_format_is_refused_and_never_pruned(void **state UNUSED)
+static void a_newer_format_is_refused_and_never_pruned(void **)
 {
     const char *newer = JOB_FOLDER "/snapshot-000003.db";
     SAVE_THREE_TIMES("--bytes=600000");

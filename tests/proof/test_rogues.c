@@ -58,7 +58,7 @@ static rogue *start_rank(const char *job, uint64_t stages, int patience)
     return r;
 }
 
-static void rubbish_ends_only_its_own_connection(void **state UNUSED)
+static void rubbish_ends_only_its_own_connection(void **)
 {
     scene s = set_the_scene();
     for (int round = 0; round < campaign(100); round++) {
@@ -109,7 +109,7 @@ static void babble(const char *job)
     rogue_leave(pair[1]);
 }
 
-static void messages_out_of_turn_harm_no_other_job(void **state UNUSED)
+static void messages_out_of_turn_harm_no_other_job(void **)
 {
     scene s = set_the_scene();
     for (int round = 0; round < campaign(150); round++) {
@@ -119,7 +119,7 @@ static void messages_out_of_turn_harm_no_other_job(void **state UNUSED)
     end_the_scene(&s);
 }
 
-static void scribbles_on_shared_memory_harm_no_other_job(void **state UNUSED)
+static void scribbles_on_shared_memory_harm_no_other_job(void **)
 {
     scene s = set_the_scene();
     rogue *r = start_rank("rogue", 4, SURELY);
@@ -135,7 +135,7 @@ static void scribbles_on_shared_memory_harm_no_other_job(void **state UNUSED)
     end_the_scene(&s);
 }
 
-static void memory_that_could_shrink_is_refused(void **state UNUSED)
+static void memory_that_could_shrink_is_refused(void **)
 {
     scene s = set_the_scene();
     rogue *r = rogue_new("rogue");
@@ -150,7 +150,7 @@ static void memory_that_could_shrink_is_refused(void **state UNUSED)
 }
 
 /* They all stay stalled until the job has saved again, so it waited for none of them. */
-static void stalled_clients_hold_up_no_other_job(void **state UNUSED)
+static void stalled_clients_hold_up_no_other_job(void **)
 {
     scene s = set_the_scene();
     rogue *stalled[16];

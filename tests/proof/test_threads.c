@@ -52,7 +52,7 @@ static void *take_a_step(void *context)
         w->cells[i] = cell_at(w, i);
     if (works(w, ckpt_step(w->job, w->step)) && w->step % 3 == 0)
         works(w, ckpt_save(w->job, w->step));
-    return NULL;
+    return nullptr;
 }
 
 static void *live_twice(void *context)
@@ -65,7 +65,7 @@ static void *live_twice(void *context)
         w->step = 0;
         memset(w->cells, 0, CELLS * sizeof *w->cells);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void release_type(void *type)
@@ -93,7 +93,7 @@ static worker *new_worker(int number, const ckpt_type *pair)
 static pthread_t start_thread(void *(*run)(void *), worker *w)
 {
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, run, w), 0);
+    assert_int_equal(pthread_create(&thread, nullptr, run, w), 0);
     return thread;
 }
 
@@ -104,7 +104,7 @@ static void expect_steps(const worker *w)
     RUN_OK("ckpt", "verify", w->name);
 }
 
-static void separate_jobs_run_in_separate_threads_and_share_a_type(void **state UNUSED)
+static void separate_jobs_run_in_separate_threads_and_share_a_type(void **)
 {
     const ckpt_type *pair = pair_type();
     worker *workers[THREADS];
@@ -112,17 +112,17 @@ static void separate_jobs_run_in_separate_threads_and_share_a_type(void **state 
     for (int i = 0; i < THREADS; i++)
         threads[i] = start_thread(live_twice, workers[i] = new_worker(i, pair));
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     for (int i = 0; i < THREADS; i++)
         expect_steps(workers[i]);
 }
 
-static void a_job_passes_from_thread_to_thread(void **state UNUSED)
+static void a_job_passes_from_thread_to_thread(void **)
 {
     worker *w = new_worker(0, pair_type());
     assert_true(resume(w));
     for (int i = 0; i < STEPS; i++)
-        pthread_join(start_thread(take_a_step, w), NULL);
+        pthread_join(start_thread(take_a_step, w), nullptr);
     works(w, ckpt_close(w->job));
     expect_steps(w);
 }
@@ -131,17 +131,17 @@ static void *keep_asking(void *context)
 {
     for (worker *w = context; !w->done; usleep(500))
         ckpt_request(w->job, false);
-    return NULL;
+    return nullptr;
 }
 
 static ckpt_job *signalled_job;
 
-static void ask_to_stop(int number UNUSED)
+static void ask_to_stop(int)
 {
     ckpt_request(signalled_job, true); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
 }
 
-static void any_thread_or_signal_handler_may_ask_for_a_save(void **state UNUSED)
+static void any_thread_or_signal_handler_may_ask_for_a_save(void **)
 {
     worker *w = new_worker(0, pair_type());
     assert_true(resume(w));
@@ -157,7 +157,7 @@ static void any_thread_or_signal_handler_may_ask_for_a_save(void **state UNUSED)
     int rc;
     WAIT_UNTIL((rc = ckpt_step(w->job, ++w->step)) != CKPT_OK);
     w->done = true;
-    pthread_join(asker, NULL);
+    pthread_join(asker, nullptr);
     signal(SIGUSR2, SIG_DFL);
     assert_int_equal(rc, CKPT_STOP);
     works(w, ckpt_close(w->job));
@@ -166,15 +166,15 @@ static void any_thread_or_signal_handler_may_ask_for_a_save(void **state UNUSED)
 
 static void *fail_in_another_way(void *context)
 {
-    works(context, ckpt_open("the/other", NULL, &((worker *)context)->job));
-    return NULL;
+    works(context, ckpt_open("the/other", nullptr, &((worker *)context)->job));
+    return nullptr;
 }
 
-static void each_thread_has_its_own_error_text(void **state UNUSED)
+static void each_thread_has_its_own_error_text(void **)
 {
-    worker *w = new_worker(0, NULL);
-    assert_ckpt(ckpt_open("this/one", NULL, &w->job), CKPT_EINVAL);
-    pthread_join(start_thread(fail_in_another_way, w), NULL);
+    worker *w = new_worker(0, nullptr);
+    assert_ckpt(ckpt_open("this/one", nullptr, &w->job), CKPT_EINVAL);
+    pthread_join(start_thread(fail_in_another_way, w), nullptr);
     assert_contains(w->failure.text, "the/other");
     assert_contains(ckpt_error(), "this/one");
 }

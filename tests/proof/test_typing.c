@@ -3,7 +3,7 @@
 
 #include "tests/proof/proof.h"
 
-static void a_period_means_the_same_in_every_spelling(void **state UNUSED)
+static void a_period_means_the_same_in_every_spelling(void **)
 {
     static const struct {
         const char *typed;
@@ -24,7 +24,7 @@ static void a_period_means_the_same_in_every_spelling(void **state UNUSED)
     }
 }
 
-static void a_size_means_the_same_in_every_spelling(void **state UNUSED)
+static void a_size_means_the_same_in_every_spelling(void **)
 {
     static const char *const sizes[] = {"4M", "4MiB", "4mb", " 4 MB ", "4096k", "4,0 MiB"};
     for (size_t i = 0; i < CKPT__COUNT(sizes); i++) {
@@ -37,7 +37,7 @@ static void a_size_means_the_same_in_every_spelling(void **state UNUSED)
     }
 }
 
-static void an_unclear_value_keeps_the_job_from_starting_and_is_named(void **state UNUSED)
+static void an_unclear_value_keeps_the_job_from_starting_and_is_named(void **)
 {
     static const char *const settings[][2] = {
         {"CKPT_EVERY", "90"},         {"CKPT_EVERY", "1:30"},
@@ -59,7 +59,7 @@ static void an_unclear_value_keeps_the_job_from_starting_and_is_named(void **sta
     assert_int_equal(newest("job", "seq"), -1);
 }
 
-static void empty_and_blank_variables_count_as_unset(void **state UNUSED)
+static void empty_and_blank_variables_count_as_unset(void **)
 {
     static const char *const names[] = {
         "STORE",   "JOB",  "EVERY", "KEEP",      "TRIGGERS", "DEADLINE", "SIGNALS", "STAGING",
@@ -76,7 +76,7 @@ static void empty_and_blank_variables_count_as_unset(void **state UNUSED)
 }
 
 /* The URI syntax of SQLite, the shell's and printf's all have their own characters. */
-static void odd_paths_and_names_work_from_the_first_save_to_an_export(void **state UNUSED)
+static void odd_paths_and_names_work_from_the_first_save_to_an_export(void **)
 {
     const char *store = "file:mön st'ore?mode=ro#%20%s $HOME*/", *name = "été 1; \"a\"%n";
     RUN_OK("mkdir", "rün dir");

@@ -30,12 +30,12 @@ static struct sockaddr_un *my_address(void)
 
 static int socket_of_the_other(void)
 {
-    if (setgroups(0, NULL) != 0 || setgid(OTHER) != 0 || setuid(OTHER) != 0)
+    if (setgroups(0, nullptr) != 0 || setgid(OTHER) != 0 || setuid(OTHER) != 0)
         _exit(127);
     return socket(AF_UNIX, SOCK_STREAM, 0);
 }
 
-static void a_store_is_private_whatever_the_umask(void **state UNUSED)
+static void a_store_is_private_whatever_the_umask(void **)
 {
     const char *script = "umask 0 && CKPT_STORE=new/store menagerie job && menagerie job && "
                          "ckpt pin job@1 && ckpt export job job.sqlite && "
@@ -66,7 +66,7 @@ static int greet_as_the_other(void *address)
     return recv(fd, head, sizeof head, 0) > 0 ? ANSWERED : HUNG_UP;
 }
 
-static void a_daemon_answers_no_other_user_even_through_an_opened_folder(void **state UNUSED)
+static void a_daemon_answers_no_other_user_even_through_an_opened_folder(void **)
 {
     struct sockaddr_un *address = my_address();
     resumed_step(START("testjob"));
@@ -75,7 +75,7 @@ static void a_daemon_answers_no_other_user_even_through_an_opened_folder(void **
     expect_exit(start_function(greet_as_the_other, address), HUNG_UP);
 }
 
-static void a_planted_runtime_folder_is_refused(void **state UNUSED)
+static void a_planted_runtime_folder_is_refused(void **)
 {
     static const char *const plants[] = {"mkdir -m 700 $0", "mkdir -m 777 $0", "touch $0",
                                          "ln -s ../.harness $0"};
@@ -99,10 +99,10 @@ static int listen_as_the_other(void *address)
         return 127;
     dprintf(STDOUT_FILENO, "listening\n");
     char bytes[100];
-    return (int)recv(accept(fd, NULL, NULL), bytes, sizeof bytes, 0);
+    return (int)recv(accept(fd, nullptr, nullptr), bytes, sizeof bytes, 0);
 }
 
-static void a_planted_socket_is_told_nothing(void **state UNUSED)
+static void a_planted_socket_is_told_nothing(void **)
 {
     struct sockaddr_un *address = my_address();
     assert_int_equal(chmod(MY_FOLDER, 0777), 0);

@@ -2,9 +2,7 @@
 #include "store/write/packs.h"
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name */
-bool __wrap_store_packs_spend_slack(store_packs *packs, size_t bytes)
+bool __wrap_store_packs_spend_slack(store_packs *, size_t)
 {
-    (void)packs;
-    (void)bytes;
     return true;
 }

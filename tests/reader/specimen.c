@@ -57,16 +57,14 @@ static particle *make_particles(void)
     return particles;
 }
 
-static int save_list(void *context, ckpt_buffer *buffer)
+static int save_list(void *, ckpt_buffer *buffer)
 {
-    (void)context;
     check(ckpt_pack(buffer, (const char *[]){"red\033[31m"}, 1, CKPT_STRING));
     return ckpt_pack(buffer, (int32_t[]){4, 5}, 2, CKPT_INT32);
 }
 
-static int load_list(void *context, ckpt_buffer *buffer)
+static int load_list(void *, ckpt_buffer *buffer)
 {
-    (void)context;
     check(ckpt_skip(buffer));
     return ckpt_skip(buffer);
 }
@@ -88,7 +86,7 @@ static void protect_scalars(ckpt_job *job)
     PROTECT("brains", brains, CKPT_BFLOAT16);
     PROTECT("waves", waves, CKPT_DOUBLE_COMPLEX);
     PROTECT("title", title, CKPT_CHAR);
-    check(ckpt_protect(job, "empty", NULL, 0, CKPT_INT32));
+    check(ckpt_protect(job, "empty", nullptr, 0, CKPT_INT32));
 }
 
 /* Powers of two, their neighbours, short decimals and random digits, at every everyday size. */
@@ -106,9 +104,8 @@ static void protect_spread(ckpt_job *job)
     PROTECT("spread", spread, CKPT_DOUBLE);
 }
 
-static void zoo(ckpt_job *job, char **words)
+static void zoo(ckpt_job *job, char **)
 {
-    (void)words;
     static int32_t six[] = {1, 2, 3, 4, 5, 600};
     static const char *const names[] = {"../up", "..", "a", "a.npy", "a%2Fb", "a/b", "gr\xc3\xbcn"};
     for (size_t i = 0; i < COUNT(names); i++)
@@ -121,7 +118,7 @@ static void zoo(ckpt_job *job, char **words)
     PROTECT("columns", six, CKPT_INT32);
     check(ckpt_shape(job, "columns", 2, (size_t[]){2, 3}, CKPT_ORDER_FORTRAN));
     check(ckpt_fixed(job, "mesh", (int32_t[]){8, 9}, 2, CKPT_INT32));
-    check(ckpt_protect_callbacks(job, "list", save_list, load_list, NULL));
+    check(ckpt_protect_callbacks(job, "list", save_list, load_list, nullptr));
     check(ckpt_protect_file(job, "notes", "notes.txt"));
     if (check(ckpt_resume(job)) == CKPT_RESTORED)
         puts("restored");
@@ -135,9 +132,9 @@ static void block(ckpt_job *job, char **words)
     static int32_t own[4], common = 42;
     size_t box[6], *start = box, *size = box + 3;
     for (size_t i = 0; i < COUNT(box); i++)
-        box[i] = strtoul(strsep(&words[2], ","), NULL, 10);
+        box[i] = strtoul(strsep(&words[2], ","), nullptr, 10);
     bool c = *words[0] == 'C';
-    double bump = strtod(words[1], NULL);
+    double bump = strtod(words[1], nullptr);
     for (size_t x = 0; x < size[0]; x++)
         for (size_t y = 0; y < size[1]; y++)
             for (size_t z = 0; z < size[2]; z++)
@@ -147,7 +144,7 @@ static void block(ckpt_job *job, char **words)
     check(ckpt_get_status(job, &status));
     own[0] = status.rank;
     check(ckpt_protect(job, "field", cells, size[0] * size[1] * size[2], CKPT_DOUBLE));
-    check(ckpt_block(job, "field", 3, (size_t[]){NX, NY, NZ}, start, size, NULL, NULL,
+    check(ckpt_block(job, "field", 3, (size_t[]){NX, NY, NZ}, start, size, nullptr, nullptr,
                      c ? CKPT_ORDER_C : CKPT_ORDER_FORTRAN));
     check(ckpt_protect(job, "own", own, 1 + (size_t)status.rank % COUNT(own), CKPT_INT32));
     check(ckpt_protect(job, "common", &common, 1, CKPT_INT32));
@@ -168,29 +165,27 @@ static void walk(ckpt_job *job, char **words)
     if (!words[1])
         PROTECT("generator", generator, CKPT_UINT16);
     check(ckpt_resume(job));
-    for (; step < strtol(words[0], NULL, 10); step++)
+    for (; step < strtol(words[0], nullptr, 10); step++)
         for (size_t i = 0; i < COUNT(places); i++)
             places[i] += erand48(generator);
     check(ckpt_save(job, step));
 }
 
-static void blowup(ckpt_job *job, char **words)
+static void blowup(ckpt_job *job, char **)
 {
-    (void)words;
     static float field[20][30];
     check(ckpt_protect(job, "field", field, sizeof field / sizeof **field, CKPT_FLOAT));
     check(ckpt_shape(job, "field", 2, (size_t[]){20, 30}, CKPT_ORDER_C));
     check(ckpt_resume(job));
     for (int step = 10; step <= 100; step += 10) {
         field[step / 10][7] = step < 50 ? 1 : NAN;
-        check(ckpt_save_as(job, step, NULL, step == 10 ? CKPT_PIN : 0));
+        check(ckpt_save_as(job, step, nullptr, step == 10 ? CKPT_PIN : 0));
         check(ckpt_wait(job));
     }
 }
 
-static void edits(ckpt_job *job, char **words)
+static void edits(ckpt_job *job, char **)
 {
-    (void)words;
     static double grid[1000][2000];
     static int64_t counter[] = {INT64_MAX - 1};
     particle *particles = make_particles();
@@ -230,7 +225,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc > 1 && i < COUNT(samples); i++)
         if (strcmp(argv[1], samples[i].name) == 0) {
             ckpt_job *job;
-            check(ckpt_open(samples[i].name, NULL, &job));
+            check(ckpt_open(samples[i].name, nullptr, &job));
             samples[i].save(job, argv + 2);
             return check(ckpt_close(job));
         }

@@ -24,7 +24,7 @@ static void expect_batches(const ckpt_view *view, bool transposed)
     assert_int_equal(position, whole.count);
 }
 
-static void batches_of_any_size_make_the_whole(void **state UNUSED)
+static void batches_of_any_size_make_the_whole(void **)
 {
     ckpt_snapshot *snapshot;
     ckpt_view *view;
@@ -50,13 +50,13 @@ static void paint_random_box(ckpt__box *box, bool painted[SIDE][SIDE])
             painted[x][y] = true;
 }
 
-static void cover_agrees_with_painting(void **state UNUSED)
+static void cover_agrees_with_painting(void **)
 {
-    int outcomes[2] = {0};
+    int outcomes[2] = {};
     for (int round = 0; round < campaign(3000); round++) {
         ckpt__box boxes[BOXES], wanted = {.high = {SIDE, SIDE}};
         const ckpt__box *list[BOXES];
-        bool painted[SIDE][SIDE] = {0};
+        bool painted[SIDE][SIDE] = {};
         size_t count = random_below(BOXES);
         for (size_t i = 0; i < count; i++) {
             paint_random_box(&boxes[i], painted);

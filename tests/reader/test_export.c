@@ -5,9 +5,10 @@
 
 #define FAILS(...) errors(RUN_FAILS("ckpt", __VA_ARGS__))
 
-static const char *const files[] = {"old.npy", "old.npz", "old.h5", "old.csv", "old.sqlite", NULL};
+static const char *const files[] = {"old.npy", "old.npz",    "old.h5",
+                                    "old.csv", "old.sqlite", nullptr};
 
-static void other_programs_read_every_format(void **state UNUSED)
+static void other_programs_read_every_format(void **)
 {
     save_zoo();
     save_blocks("c", "C", false, TILES);
@@ -16,7 +17,7 @@ static void other_programs_read_every_format(void **state UNUSED)
            "text_csv", "text_json", "long_texts");
 }
 
-static void unclear_exports_are_refused(void **state UNUSED)
+static void unclear_exports_are_refused(void **)
 {
     save_blocks("c", "C", false, TILES);
     RUN_OK("mkdir", "out", "out/folder.npz");
@@ -37,7 +38,7 @@ static void expect_failures_to_spare_files(const char *cause)
     for (const char *const *file = files; *file; file++) {
         const char *path = text("out/%s", *file);
         write_file(path, "precious");
-        assert_contains(FAILS("export", "edits@1", path, strstr(path, "sqlite") ? NULL : "grid"),
+        assert_contains(FAILS("export", "edits@1", path, strstr(path, "sqlite") ? nullptr : "grid"),
                         cause);
         assert_string_equal(read_file(path), "precious");
         assert_string_equal(output(RUN_OK("ls", "-A", "out")), text("%s\n", *file));
@@ -45,7 +46,7 @@ static void expect_failures_to_spare_files(const char *cause)
     }
 }
 
-static void a_failed_export_leaves_the_old_file(void **state UNUSED)
+static void a_failed_export_leaves_the_old_file(void **)
 {
     RUN_OK("specimen", "edits");
     RUN_OK("ckpt", "rm", "edits@2", "edits@3");
@@ -53,7 +54,7 @@ static void a_failed_export_leaves_the_old_file(void **state UNUSED)
     expect_failures_to_spare_files(basename(damage_largest_file("edits")));
 }
 
-static void an_export_cannot_replace_a_snapshot(void **state UNUSED)
+static void an_export_cannot_replace_a_snapshot(void **)
 {
     RUN_OK("specimen", "edits");
     process *refused = RUN_FAILS("ckpt", "export", "edits@1", STORE "/edits/snapshot-000003.db");
@@ -61,7 +62,7 @@ static void an_export_cannot_replace_a_snapshot(void **state UNUSED)
     RUN_OK("ckpt", "verify", "edits");
 }
 
-static void a_full_disk_leaves_the_old_file(void **state UNUSED)
+static void a_full_disk_leaves_the_old_file(void **)
 {
     RUN_OK("specimen", "edits");
     RUN_OK("mkdir", "out");
@@ -70,7 +71,7 @@ static void a_full_disk_leaves_the_old_file(void **state UNUSED)
     expect_failures_to_spare_files("No space");
 }
 
-static void an_interrupted_export_leaves_nothing(void **state UNUSED)
+static void an_interrupted_export_leaves_nothing(void **)
 {
     RUN_OK("specimen", "edits");
     RUN_OK("mkdir", "out");
@@ -86,7 +87,7 @@ static const char *query(const char *file, const char *sql)
     return output(RUN_OK("sqlite3", "-readonly", file, sql));
 }
 
-static void one_sqlite_file_holds_a_whole_snapshot(void **state UNUSED)
+static void one_sqlite_file_holds_a_whole_snapshot(void **)
 {
     RUN_OK("specimen", "edits");
     save_blocks("tiles", "F", false, TILES);
@@ -107,7 +108,7 @@ static void one_sqlite_file_holds_a_whole_snapshot(void **state UNUSED)
     RUN_OK("ckpt", "diff", "again", "edits@3", "--other-store", "before");
 }
 
-static void an_import_resumes_but_its_command_is_not_run(void **state UNUSED)
+static void an_import_resumes_but_its_command_is_not_run(void **)
 {
     save_zoo();
     RUN_OK("ckpt", "export", "zoo", "zoo.sqlite");
@@ -120,7 +121,7 @@ static void an_import_resumes_but_its_command_is_not_run(void **state UNUSED)
     assert_string_equal(output(RUN_OK("specimen", "zoo")), "restored\n");
 }
 
-static void an_import_never_harms_a_job(void **state UNUSED)
+static void an_import_never_harms_a_job(void **)
 {
     RUN_OK("specimen", "edits");
     RUN_OK("ckpt", "export", "edits@1", "edits.db");

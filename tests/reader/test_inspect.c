@@ -7,7 +7,7 @@
 #define CAT(...) output(RUN_OK("ckpt", "cat", __VA_ARGS__))
 #define EXITS(status, ...) expect_exit(START("ckpt", __VA_ARGS__), status)
 
-static void cat_prints_each_kind_of_region(void **state UNUSED)
+static void cat_prints_each_kind_of_region(void **)
 {
     static const char *const cases[][2] = {
         {"reals", "0.1\n0.3333333333333333\n-0\n5e-324\n1.7976931348623157e+308\ninf\nnan\n"},
@@ -35,7 +35,7 @@ static void cat_prints_each_kind_of_region(void **state UNUSED)
     assert_string_equal(shown, "two\r\nlines \\x1b[1m\r\n");
 }
 
-static void cat_says_what_is_wrong(void **state UNUSED)
+static void cat_says_what_is_wrong(void **)
 {
     save_zoo();
     save_blocks("tiles", "C", false, WORDS("0,0,0,20,50,300", "19,0,0,20,50,300"));
@@ -52,7 +52,7 @@ static void cat_says_what_is_wrong(void **state UNUSED)
     assert_contains(errors(RUN_FAILS("sh", "-c", "ckpt cat zoo particles >/dev/full")), "No space");
 }
 
-static void the_tools_show_where_nans_first_appear(void **state UNUSED)
+static void the_tools_show_where_nans_first_appear(void **)
 {
     RUN_OK("CKPT_KEEP=6", "specimen", "blowup");
     const json_t *list = snapshots("blowup");
@@ -64,7 +64,7 @@ static void the_tools_show_where_nans_first_appear(void **state UNUSED)
     assert_contains(output(EXITS(1, "diff", "blowup@4", "blowup@5")), "1 of 600  [5, 7]");
 }
 
-static void diff_names_what_a_resume_forgot(void **state UNUSED)
+static void diff_names_what_a_resume_forgot(void **)
 {
     RUN_OK("CKPT_STORE=straight", "specimen", "walk", "100");
     RUN_OK("specimen", "walk", "50");
@@ -80,7 +80,7 @@ static void diff_names_what_a_resume_forgot(void **state UNUSED)
     assert_string_equal(json_text_at(json_array_get(found, 1), "note"), "only in A, walk@2");
 }
 
-static void diff_has_tolerances_fields_and_the_status_of_diff(void **state UNUSED)
+static void diff_has_tolerances_fields_and_the_status_of_diff(void **)
 {
     RUN_OK("specimen", "edits");
     assert_string_equal(output(EXITS(1, "diff", "edits@1", "edits@2", "grid")),
@@ -95,7 +95,7 @@ static void diff_has_tolerances_fields_and_the_status_of_diff(void **state UNUSE
     EXITS(2, "diff", "edits@1", "edits@9");
 }
 
-static void diff_compares_across_decompositions(void **state UNUSED)
+static void diff_compares_across_decompositions(void **)
 {
     save_blocks("tiles", "C", false, TILES);
     save_blocks("halves", "C", false, WORDS("0,0,0,40,50,150", "0,0,150,40,50,150"));
@@ -107,7 +107,7 @@ static void diff_compares_across_decompositions(void **state UNUSED)
     EXITS(0, "diff", "halves", "bumped", "--rank", "0");
 }
 
-static void verify_names_the_file_and_all_that_it_spoils(void **state UNUSED)
+static void verify_names_the_file_and_all_that_it_spoils(void **)
 {
     save_zoo();
     RUN_OK("specimen", "edits");
@@ -128,15 +128,15 @@ static void verify_names_the_file_and_all_that_it_spoils(void **state UNUSED)
     EXITS(2, "verify", "nothing");
 }
 
-static void a_read_only_copy_needs_no_daemon(void **state UNUSED)
+static void a_read_only_copy_needs_no_daemon(void **)
 {
     RUN_OK("heat", "64", "20", "plate");
     kill_daemon(STORE);
     RUN_OK("cp", "-r", STORE, "copy");
     RUN_OK("rm", "-r", STORE);
     enter_namespaces(CLONE_NEWNS);
-    mount_for_test("copy", "copy", NULL, MS_BIND, NULL);
-    assert_int_equal(mount(NULL, "copy", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL), 0);
+    mount_for_test("copy", "copy", nullptr, MS_BIND, nullptr);
+    assert_int_equal(mount(nullptr, "copy", nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY, nullptr), 0);
     RUN_FAILS("touch", "copy/heat/new");
     setenv("CKPT_STORE", "copy", 1);
     assert_contains(output(EXITS(0, "ls")), "heat");

@@ -8,7 +8,7 @@ static void expect_plain_text(const ckpt_type *type, const void *value)
 {
     char fast[CKPT__SCALAR_TEXT], plain[CKPT__SCALAR_TEXT];
     ckpt__form form = ckpt__type_form(type);
-    *printer_scalar(&(printer){0}, fast, &form, value) = '\0';
+    *printer_scalar(&(printer){}, fast, &form, value) = '\0';
     assert_string_equal(fast, ckpt__scalar_text(type, value, plain));
 }
 
@@ -23,7 +23,7 @@ static void expect_neighbourhood(double value)
     }
 }
 
-static void floats_agree_at_the_edges(void **state UNUSED)
+static void floats_agree_at_the_edges(void **)
 {
     for (int exponent = -1075; exponent <= 1024; exponent++)
         expect_neighbourhood(ldexp(1, exponent));
@@ -33,14 +33,14 @@ static void floats_agree_at_the_edges(void **state UNUSED)
     expect_neighbourhood(0x1.5c87fap-84); /* as a float, its shortest decimal is rounded twice */
 }
 
-static void decimals_of_every_length_agree(void **state UNUSED)
+static void decimals_of_every_length_agree(void **)
 {
     for (uint64_t limit = 10; limit <= UINT64_C(100000000000000000); limit *= 10)
         for (int exponent = -25; exponent <= 20; exponent++)
             expect_neighbourhood((double)random_below(limit) * pow(10, exponent));
 }
 
-static void random_bits_agree(void **state UNUSED)
+static void random_bits_agree(void **)
 {
     const ckpt_type *types[] = {CKPT_DOUBLE, CKPT_FLOAT, CKPT_DOUBLE_COMPLEX, CKPT_INT8,
                                 CKPT_UINT8,  CKPT_INT16, CKPT_UINT16,         CKPT_INT32,
@@ -53,7 +53,7 @@ static void random_bits_agree(void **state UNUSED)
     }
 }
 
-static void integers_agree_at_the_edges(void **state UNUSED)
+static void integers_agree_at_the_edges(void **)
 {
     for (uint64_t power = 1, i = 0; i < 20; i++, power *= 10) {
         expect_plain_text(CKPT_UINT64, &power);
@@ -64,7 +64,7 @@ static void integers_agree_at_the_edges(void **state UNUSED)
     expect_plain_text(CKPT_INT32, &(int32_t){INT32_MIN});
 }
 
-static void short_floats_agree_when_remembered(void **state UNUSED)
+static void short_floats_agree_when_remembered(void **)
 {
     for (int pass = 0; pass < 2; pass++)
         for (uint32_t bits = 0; bits <= UINT16_MAX; bits += 7) {

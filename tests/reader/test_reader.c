@@ -15,7 +15,7 @@ static ckpt_view *open_view(const char *job, uint64_t seq, const char *name, int
 {
     ckpt_snapshot *snapshot;
     ckpt_view *view;
-    assert_ckpt(ckpt_snapshot_open(NULL, job, seq, &snapshot), CKPT_OK);
+    assert_ckpt(ckpt_snapshot_open(nullptr, job, seq, &snapshot), CKPT_OK);
     assert_ckpt(ckpt_view_open(snapshot, name, rank, &view), CKPT_OK);
     ckpt_snapshot_close(snapshot);
     return at_test_end(view, close_view);
@@ -53,7 +53,7 @@ static void expect_slice(const ckpt_view *view, const ckpt_range *ranges, bool f
     assert_int_equal(position, total);
 }
 
-static void random_slices_of_blocks_match_the_global_array(void **state UNUSED)
+static void random_slices_of_blocks_match_the_global_array(void **)
 {
     save_blocks("c", "C", false, TILES);
     save_blocks("f", "F", false, TILES);
@@ -75,7 +75,7 @@ static int read_doubles(const ckpt_view *view, const char *slice, double *out, s
     return ckpt_view_read_doubles(view, ranges, out, room);
 }
 
-static void gaps_are_reported_and_the_lowest_rank_wins_an_overlap(void **state UNUSED)
+static void gaps_are_reported_and_the_lowest_rank_wins_an_overlap(void **)
 {
     /* The overlap is as large as the gap, so counting cells would not find either. */
     save_blocks("holed", "C", true, WORDS("0,0,0,20,50,300", "19,0,0,20,50,300"));
@@ -87,19 +87,19 @@ static void gaps_are_reported_and_the_lowest_rank_wins_an_overlap(void **state U
     assert_true(cells[0] == cell_value(38, 0, 0) + 0.1 && cells[1] == 0);
 }
 
-static void a_private_region_needs_a_rank(void **state UNUSED)
+static void a_private_region_needs_a_rank(void **)
 {
     save_blocks("tiles", "F", false, TILES);
     int32_t values[4];
     ckpt_view *own = open_whole("tiles", "own");
     assert_true(describe(own).per_rank);
     assert_int_equal(describe(own).rank_count, 5);
-    assert_ckpt(ckpt_view_read(own, NULL, values, sizeof values), CKPT_EINVAL);
+    assert_ckpt(ckpt_view_read(own, nullptr, values, sizeof values), CKPT_EINVAL);
     assert_contains(ckpt_error(), "name a rank, from 0 to 4");
-    assert_ckpt(ckpt_view_read(open_view("tiles", 1, "own", 3), NULL, values, sizeof values),
+    assert_ckpt(ckpt_view_read(open_view("tiles", 1, "own", 3), nullptr, values, sizeof values),
                 CKPT_OK);
     assert_int_equal(values[0], 3);
-    assert_ckpt(ckpt_view_read(open_view("tiles", 1, "common", 3), NULL, values, sizeof values),
+    assert_ckpt(ckpt_view_read(open_view("tiles", 1, "common", 3), nullptr, values, sizeof values),
                 CKPT_OK);
     assert_int_equal(values[0], 42);
     assert_false(describe(open_whole("tiles", "mesh")).per_rank);
@@ -116,7 +116,7 @@ static void a_private_region_needs_a_rank(void **state UNUSED)
     assert_true(stats.min.real == 0 && stats.max.real == cell_value(NX - 1, NY - 1, NZ - 1));
 }
 
-static void slices_mean_what_they_do_in_python(void **state UNUSED)
+static void slices_mean_what_they_do_in_python(void **)
 {
     save_zoo();
     ckpt_view *view = open_whole("zoo", "reals");
@@ -135,7 +135,7 @@ static void slices_mean_what_they_do_in_python(void **state UNUSED)
     }
 }
 
-static void bad_slices_and_arguments_are_refused(void **state UNUSED)
+static void bad_slices_and_arguments_are_refused(void **)
 {
     save_zoo();
     ckpt_view *view = open_whole("zoo", "matrix"), *part;
@@ -154,17 +154,17 @@ static void bad_slices_and_arguments_are_refused(void **state UNUSED)
     for (size_t i = 0; i < sizeof outside / sizeof *outside; i++)
         assert_ckpt(ckpt_view_read(view, (ckpt_range[]){{0, 1, 1}, outside[i]}, out, sizeof out),
                     CKPT_EINVAL);
-    assert_ckpt(ckpt_view_read(view, NULL, out, sizeof out - 1), CKPT_ESPACE);
+    assert_ckpt(ckpt_view_read(view, nullptr, out, sizeof out - 1), CKPT_ESPACE);
     assert_ckpt(ckpt_view_field(view, "x", &part), CKPT_ENOENT);
-    assert_ckpt(ckpt_view_describe(view, &(ckpt_view_info){0}), CKPT_EINVAL);
-    assert_ckpt(ckpt_view_read(NULL, NULL, out, sizeof out), CKPT_EINVAL);
+    assert_ckpt(ckpt_view_describe(view, &(ckpt_view_info){}), CKPT_EINVAL);
+    assert_ckpt(ckpt_view_read(nullptr, nullptr, out, sizeof out), CKPT_EINVAL);
     ckpt_snapshot *snapshot;
-    assert_ckpt(ckpt_snapshot_open(NULL, "../" STORE "/zoo", 1, &snapshot), CKPT_EINVAL);
-    assert_ckpt(ckpt_snapshot_open(NULL, "zoo", 2, &snapshot), CKPT_ENOENT);
+    assert_ckpt(ckpt_snapshot_open(nullptr, "../" STORE "/zoo", 1, &snapshot), CKPT_EINVAL);
+    assert_ckpt(ckpt_snapshot_open(nullptr, "zoo", 2, &snapshot), CKPT_ENOENT);
     assert_null(snapshot);
 }
 
-static void fields_buffers_and_types_work_with_libckpt(void **state UNUSED)
+static void fields_buffers_and_types_work_with_libckpt(void **)
 {
     save_zoo();
     ckpt_view *particles = open_whole("zoo", "particles"), *part;
@@ -180,7 +180,7 @@ static void fields_buffers_and_types_work_with_libckpt(void **state UNUSED)
     ckpt_view_close(part);
     assert_true(values[0] == 123);
     assert_ckpt(read_doubles(particles, "0", values, 1), CKPT_EMISMATCH);
-    assert_ckpt(read_doubles(open_whole("zoo", "waves"), NULL, values, 1), CKPT_OK);
+    assert_ckpt(read_doubles(open_whole("zoo", "waves"), nullptr, values, 1), CKPT_OK);
     assert_true(values[0] == 5);
 
     ckpt_buffer *buffer;
@@ -193,7 +193,7 @@ static void fields_buffers_and_types_work_with_libckpt(void **state UNUSED)
     assert_int_equal(describe(open_whole("zoo", "list")).kind, CKPT_REGION_CALLBACKS);
 }
 
-static void a_history_lists_headers_and_marks(void **state UNUSED)
+static void a_history_lists_headers_and_marks(void **)
 {
     RUN_OK("specimen", "blowup");
     char **jobs;
@@ -223,7 +223,7 @@ static ckpt_difference compare(const char *name, uint64_t a, uint64_t b, double 
     return found;
 }
 
-static void a_comparison_reads_only_what_differs(void **state UNUSED)
+static void a_comparison_reads_only_what_differs(void **)
 {
     RUN_OK("specimen", "edits");
     ckpt_difference found = compare("grid", 1, 2, 0, 0);
@@ -244,7 +244,7 @@ static void a_comparison_reads_only_what_differs(void **state UNUSED)
     assert_int_equal(index, 12);
 }
 
-static void damage_fails_only_the_reads_that_meet_it(void **state UNUSED)
+static void damage_fails_only_the_reads_that_meet_it(void **)
 {
     RUN_OK("specimen", "edits");
     RUN_OK("ckpt", "rm", "edits@2", "edits@3");
@@ -255,7 +255,7 @@ static void damage_fails_only_the_reads_that_meet_it(void **state UNUSED)
     ckpt_cursor *cursor;
     const void *batch;
     size_t count;
-    assert_ckpt(ckpt_cursor_open(grid, NULL, &cursor), CKPT_OK);
+    assert_ckpt(ckpt_cursor_open(grid, nullptr, &cursor), CKPT_OK);
     while (ckpt_cursor_next(cursor, &batch, &count) == CKPT_OK)
         assert_int_not_equal(count, 0);
     assert_ckpt(ckpt_cursor_next(cursor, &batch, &count), CKPT_EDAMAGED);
@@ -263,7 +263,7 @@ static void damage_fails_only_the_reads_that_meet_it(void **state UNUSED)
     ckpt_cursor_close(cursor);
 }
 
-static void the_installed_library_builds_the_manuals_program(void **state UNUSED)
+static void the_installed_library_builds_the_manuals_program(void **)
 {
     RUN_OK("heat", "300", "5", "plate");
     RUN_OK("cmake", "--install", BUILD_DIR, "--prefix", scratch_path("prefix"));

@@ -24,7 +24,7 @@ static void append(long *written, long count, int width)
 static int take_line(void *context, const char *line)
 {
     reader *r = context;
-    long number = strtol(line, NULL, 10);
+    long number = strtol(line, nullptr, 10);
     if (number) {
         assert_true(number > r->last);
         r->last = number;
@@ -38,9 +38,9 @@ static void catch_up(reader *r)
     assert_int_equal(store_log_read(".", "job", &r->cursor, take_line, r), CKPT_OK);
 }
 
-static void a_reader_follows_through_rotations(void **state UNUSED)
+static void a_reader_follows_through_rotations(void **)
 {
-    reader r = {0};
+    reader r = {};
     long written = 0;
     for (int round = 0; round < campaign(12); round++) {
         catch_up(&r);
@@ -50,9 +50,9 @@ static void a_reader_follows_through_rotations(void **state UNUSED)
     assert_true(file_exists("job/events.1.jsonl"));
 }
 
-static void a_reader_left_behind_gets_what_remains(void **state UNUSED)
+static void a_reader_left_behind_gets_what_remains(void **)
 {
-    reader r = {0};
+    reader r = {};
     long written = 0;
     append(&written, 1, LINE_BYTES);
     catch_up(&r);
@@ -62,9 +62,9 @@ static void a_reader_left_behind_gets_what_remains(void **state UNUSED)
     assert_int_equal(r.seen, 1 + LINES_IN_LOG + 1);
 }
 
-static void skipping_ends_at_the_last_line(void **state UNUSED)
+static void skipping_ends_at_the_last_line(void **)
 {
-    reader r = {0};
+    reader r = {};
     long written = 0;
     append(&written, LINES_IN_LOG, LINE_BYTES);
     append(&written, 2, 100);
@@ -75,9 +75,9 @@ static void skipping_ends_at_the_last_line(void **state UNUSED)
     assert_int_equal(r.seen, 3);
 }
 
-static void a_torn_line_waits_and_spoils_no_other(void **state UNUSED)
+static void a_torn_line_waits_and_spoils_no_other(void **)
 {
-    reader r = {0};
+    reader r = {};
     long written = 2;
     mkdir("job", 0700);
     write_file("job/events.jsonl", text("%-99d\n2", 1));

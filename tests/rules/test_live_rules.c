@@ -9,7 +9,7 @@ static const char *trigger_names(void)
     return column(RUN_JSON("ckpt", "trigger", "ls", "job", "--json"), "name");
 }
 
-static void rules_on_steps_save_and_stop_there(void **state UNUSED)
+static void rules_on_steps_save_and_stop_there(void **)
 {
     const char *rules = "CKPT_TRIGGERS=step 25; step 45 stop";
     assert_contains(output(RUN_OK("CKPT_KEEP=all", "CKPT_EVERY=20 steps", rules, "testjob")),
@@ -18,7 +18,7 @@ static void rules_on_steps_save_and_stop_there(void **state UNUSED)
     assert_string_equal(column(snapshots("job"), "step"), "20 25 40 45 60 70");
 }
 
-static void timers_and_signals_save_under_their_names(void **state UNUSED)
+static void timers_and_signals_save_under_their_names(void **)
 {
     process *job = START_JOB("CKPT_KEEP=all",
                              "CKPT_TRIGGERS=soon: after 50ms; bye: signal USR2 stop", "testjob");
@@ -28,19 +28,19 @@ static void timers_and_signals_save_under_their_names(void **state UNUSED)
     assert_string_equal(column(snapshots("job"), "reason"), "soon bye");
 }
 
-static void a_deadline_stops_a_job_that_gets_no_signal(void **state UNUSED)
+static void a_deadline_stops_a_job_that_gets_no_signal(void **)
 {
     process *job = RUN_OK("CKPT_TRIGGERS=deadline in 3s stop", "testjob", "--pace=50");
     assert_int_equal(last_number(output(job), "stopped "), newest("job", "step"));
 }
 
-static void a_mistake_in_a_rule_keeps_the_job_from_starting(void **state UNUSED)
+static void a_mistake_in_a_rule_keeps_the_job_from_starting(void **)
 {
     assert_contains(errors(RUN_FAILS("CKPT_TRIGGERS=every 100", "testjob")), "100 steps");
     assert_contains(errors(RUN_FAILS("CKPT_KEEP=3, max 100", "testjob")), "CKPT_KEEP");
 }
 
-static void triggers_change_on_a_live_job_and_outlive_ckptd(void **state UNUSED)
+static void triggers_change_on_a_live_job_and_outlive_ckptd(void **)
 {
     process *job = START_JOB("CKPT_EVERY=1h", "testjob");
     RUN_OK("ckpt", "trigger", "add", "job", "night:", "after", "9h");
@@ -56,7 +56,7 @@ static void triggers_change_on_a_live_job_and_outlive_ckptd(void **state UNUSED)
     assert_contains(errors(RUN_FAILS("ckpt", "trigger", "ls", "job")), "not running");
 }
 
-static void retention_thins_out_and_keeps_to_its_cap(void **state UNUSED)
+static void retention_thins_out_and_keeps_to_its_cap(void **)
 {
     RUN_OK("CKPT_KEEP=2, every 10 steps", "testjob", "--steps=25", "--save-every=2", "--wait");
     assert_string_equal(column(snapshots("job"), "step"), "2 10 20 24 25");
@@ -66,11 +66,11 @@ static void retention_thins_out_and_keeps_to_its_cap(void **state UNUSED)
     assert_int_equal(newest("big", "step"), 6);
 }
 
-static void a_pin_and_the_last_before_nans_outlive_retention(void **state UNUSED)
+static void a_pin_and_the_last_before_nans_outlive_retention(void **)
 {
-    double field[100] = {0};
+    double field[100] = {};
     ckpt_job *job;
-    assert_int_equal(ckpt_open("job", NULL, &job), CKPT_OK);
+    assert_int_equal(ckpt_open("job", nullptr, &job), CKPT_OK);
     assert_int_equal(ckpt_protect(job, "field", field, 100, CKPT_DOUBLE), CKPT_OK);
     assert_int_equal(ckpt_resume(job), CKPT_FRESH);
     for (int64_t step = 10; step <= 100; step += 10) {

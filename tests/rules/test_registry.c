@@ -15,7 +15,7 @@ static double real_at(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-static void status_shows_the_work_at_risk_and_the_hosts(void **state UNUSED)
+static void status_shows_the_work_at_risk_and_the_hosts(void **)
 {
     START("CKPT_SIZE=2", "CKPT_RANK=1", "testjob");
     START_JOB("CKPT_SIZE=2", "CKPT_RANK=0", "CKPT_EVERY=1h", "testjob");
@@ -40,7 +40,7 @@ static void status_shows_the_work_at_risk_and_the_hosts(void **state UNUSED)
     assert_contains(output(RUN_OK("ckpt", "status")), "AT RISK");
 }
 
-static void status_lists_only_what_runs_and_escapes_labels(void **state UNUSED)
+static void status_lists_only_what_runs_and_escapes_labels(void **)
 {
     RUN_OK("testjob", "--steps=1");
     assert_string_equal(output(RUN_OK("ckpt", "status")), "no job is running\n");
@@ -54,7 +54,7 @@ static void status_lists_only_what_runs_and_escapes_labels(void **state UNUSED)
     assert_contains(metrics, "\nckpt_host_ranks{ckpt_job=\"latin?\",host=\"");
 }
 
-static void a_stalled_disk_stalls_no_question(void **state UNUSED)
+static void a_stalled_disk_stalls_no_question(void **)
 {
     faults_enable();
     START_JOB("testjob");
@@ -67,7 +67,7 @@ static void a_stalled_disk_stalls_no_question(void **state UNUSED)
     expect_exit(request, 0);
 }
 
-static void segments_hold_ranks_regions_and_snapshots(void **state UNUSED)
+static void segments_hold_ranks_regions_and_snapshots(void **)
 {
     process *job = START_JOB("testjob", "--no-fixed");
     START_JOB("testjob", "--name=other");
@@ -85,7 +85,7 @@ static void segments_hold_ranks_regions_and_snapshots(void **state UNUSED)
     assert_contains(output(RUN_OK("ckpt", "dump")), "regions:\n");
 }
 
-static void triggers_and_subscriptions_are_picked_by_name_or_id(void **state UNUSED)
+static void triggers_and_subscriptions_are_picked_by_name_or_id(void **)
 {
     START_JOB("CKPT_TRIGGERS=b: every 1h; c: signal USR2", "testjob");
     START_JOB("testjob", "--name=other");
@@ -103,7 +103,7 @@ static void triggers_and_subscriptions_are_picked_by_name_or_id(void **state UNU
     expect_exit(START("ckpt", "dump", "everything"), 2);
 }
 
-static void another_allocations_owner_answers_for_its_job_alone(void **state UNUSED)
+static void another_allocations_owner_answers_for_its_job_alone(void **)
 {
     START_JOB("SLURM_JOB_ID=7", "testjob");
     START_JOB("SLURM_JOB_ID=7", "testjob", "--name=other");
@@ -113,7 +113,7 @@ static void another_allocations_owner_answers_for_its_job_alone(void **state UNU
     RUN_FAILS("ckpt", "dump", "segments", "other", "--job=job");
 }
 
-static void a_login_node_sees_every_host_and_names_a_silent_one(void **state UNUSED)
+static void a_login_node_sees_every_host_and_names_a_silent_one(void **)
 {
     process *watch = once_it_says(start_on("login", "ckpt watch --events=started -n1"), "watching");
     start_rank("beta", "launch", 1, 2, "");

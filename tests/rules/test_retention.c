@@ -48,7 +48,7 @@ static store_snapshot *commit(history *h)
     return added;
 }
 
-static uint64_t footprint(const void *context UNUSED, const uint64_t *seqs UNUSED, size_t count)
+static uint64_t footprint(const void *, const uint64_t *, size_t count)
 {
     return count ? SHARED_BYTES + count * OWN_BYTES : 0;
 }
@@ -57,7 +57,8 @@ static size_t prune(history *h)
 {
     uint64_t *seqs;
     size_t count, gone = 0, kept = 0;
-    assert_int_equal(retention_select(h->policy, &h->catalog, footprint, NULL, &seqs, &count), 0);
+    assert_int_equal(retention_select(h->policy, &h->catalog, footprint, nullptr, &seqs, &count),
+                     0);
     for (size_t i = 0; i < h->catalog.count; i++)
         if (gone < count && seqs[gone] == h->snapshots[i].info.seq)
             gone++;
@@ -90,7 +91,7 @@ static const char *kept(const history *h)
     return list;
 }
 
-static void each_policy_keeps_what_it_says(void **state UNUSED)
+static void each_policy_keeps_what_it_says(void **)
 {
     static const char *const cases[][2] = {
         {"", "10 11 12"},
@@ -114,7 +115,7 @@ static void each_policy_keeps_what_it_says(void **state UNUSED)
     assert_true(retention_keeps_two(history_new("2")->policy));
 }
 
-static void a_bad_policy_is_refused_with_its_cause(void **state UNUSED)
+static void a_bad_policy_is_refused_with_its_cause(void **)
 {
     static const char *const cases[][2] = {
         {"0", "ambiguous"},
@@ -135,7 +136,7 @@ static void a_bad_policy_is_refused_with_its_cause(void **state UNUSED)
     }
 }
 
-static void marked_and_unreadable_snapshots_stay_and_do_not_count(void **state UNUSED)
+static void marked_and_unreadable_snapshots_stay_and_do_not_count(void **)
 {
     history *h = history_new("2");
     commit(h)->marks = STORE_PINNED;
@@ -149,7 +150,7 @@ static void marked_and_unreadable_snapshots_stay_and_do_not_count(void **state U
     assert_string_equal(kept(h), "1 3 4 5 8 9");
 }
 
-static void damaged_snapshots_go_once_enough_sound_ones_follow(void **state UNUSED)
+static void damaged_snapshots_go_once_enough_sound_ones_follow(void **)
 {
     history *h = history_new("2");
     save(h, 1);
@@ -162,7 +163,7 @@ static void damaged_snapshots_go_once_enough_sound_ones_follow(void **state UNUS
     assert_string_equal(kept(h), "5 6");
 }
 
-static void the_last_before_nans_stays_while_they_do(void **state UNUSED)
+static void the_last_before_nans_stays_while_they_do(void **)
 {
     for (uint64_t mask = 0; mask <= 100; mask += 100) {
         history *h = history_new("1, max 1K");
@@ -175,7 +176,7 @@ static void the_last_before_nans_stays_while_they_do(void **state UNUSED)
     }
 }
 
-static void three_earlier_runs_keep_their_ends(void **state UNUSED)
+static void three_earlier_runs_keep_their_ends(void **)
 {
     history *h = history_new("1");
     save(h, 2);
@@ -190,7 +191,7 @@ static void three_earlier_runs_keep_their_ends(void **state UNUSED)
     assert_string_equal(kept(h), "6 8 10 11");
 }
 
-static void the_origin_stays_until_its_run_has_enough(void **state UNUSED)
+static void the_origin_stays_until_its_run_has_enough(void **)
 {
     history *h = history_new("3");
     save(h, 5);
@@ -217,7 +218,7 @@ typedef struct {
 
 static census take_census(const history *h)
 {
-    census c = {0};
+    census c = {};
     for (const store_snapshot *s = h->snapshots; s < h->snapshots + h->catalog.count; s++) {
         uint64_t seq = s->info.seq;
         c.protected += is_protected(s);
@@ -255,7 +256,7 @@ static void check_one_pruning(history *h, uint64_t newest, bool capped)
     assert_int_equal(prune(h), 0);
 }
 
-static void random_histories_keep_every_promise(void **state UNUSED)
+static void random_histories_keep_every_promise(void **)
 {
     enum { PROMISED_ENDS = 8, CAP_HOLDS = 5 };
     static const char *const additions[] = {"", ", every 70 steps", ", every 1h, max 8M"};

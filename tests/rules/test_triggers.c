@@ -51,7 +51,7 @@ static const char *fired(triggers *set, double seconds)
 #define assert_wait(set, seconds, expected) \
     assert_float_equal(triggers_wait(set, at(seconds)), expected, 0.5)
 
-static void rules_are_read_as_typed_and_survive_a_new_owner(void **state UNUSED)
+static void rules_are_read_as_typed_and_survive_a_new_owner(void **)
 {
     static const char *const cases[][2] = {
         {" ; ", ""},
@@ -72,7 +72,7 @@ static void rules_are_read_as_typed_and_survive_a_new_owner(void **state UNUSED)
     }
 }
 
-static void bad_rules_are_refused_with_their_cause(void **state UNUSED)
+static void bad_rules_are_refused_with_their_cause(void **)
 {
     static const char *const cases[][3] = {
         {"600", "", "CKPT_EVERY"},
@@ -100,7 +100,7 @@ static void bad_rules_are_refused_with_their_cause(void **state UNUSED)
     }
 }
 
-static void any_save_restarts_an_interval_unless_it_stops(void **state UNUSED)
+static void any_save_restarts_an_interval_unless_it_stops(void **)
 {
     triggers *set = started_at("90s", "end: every 5m stop", 0, 0);
     assert_string_equal(fired(set, 89), "");
@@ -111,7 +111,7 @@ static void any_save_restarts_an_interval_unless_it_stops(void **state UNUSED)
     assert_string_equal(fired(set, 300), "end stop");
 }
 
-static void the_automatic_interval_follows_the_cost_of_a_save(void **state UNUSED)
+static void the_automatic_interval_follows_the_cost_of_a_save(void **)
 {
     /* Daly's formula for a day between failures, worked out apart; and its two floors. */
     static const double cases[][3] = {{60, 70, 3180.1}, {0.01, 1, 600}, {0.01, 900, 900}};
@@ -123,7 +123,7 @@ static void the_automatic_interval_follows_the_cost_of_a_save(void **state UNUSE
     }
 }
 
-static void a_time_of_day_follows_the_clocks(void **state UNUSED)
+static void a_time_of_day_follows_the_clocks(void **)
 {
     triggers *set = started("at 14:00");
     assert_wait(set, 0, 3600);
@@ -133,7 +133,7 @@ static void a_time_of_day_follows_the_clocks(void **state UNUSED)
     assert_wait(started("at 2030-03-30T15:00:00Z"), 0, 10800);
 }
 
-static void a_rule_for_once_leaves_with_its_commit(void **state UNUSED)
+static void a_rule_for_once_leaves_with_its_commit(void **)
 {
     triggers *set = started("after 10s; step 50");
     assert_string_equal(fired(set, 10), "after");
@@ -145,7 +145,7 @@ static void a_rule_for_once_leaves_with_its_commit(void **state UNUSED)
     assert_string_equal(text_of(set), "");
 }
 
-static void ranks_get_the_steps_and_signals(void **state UNUSED)
+static void ranks_get_the_steps_and_signals(void **)
 {
     triggers *set = started("every 30 steps; step 100 stop; signal HUP,USR2; s: signal USR2 stop");
     ckpt__rules rules;
@@ -159,7 +159,7 @@ static void ranks_get_the_steps_and_signals(void **state UNUSED)
     assert_true(triggers_signal(set, SIGUSR2, &firing) && firing.stop);
 }
 
-static void a_live_change_is_whole_or_nothing(void **state UNUSED)
+static void a_live_change_is_whole_or_nothing(void **)
 {
     triggers *set = started("a: every 1h");
     assert_int_equal(triggers_add(set, "b: every 1m; step 5", at(9), 10), CKPT_EINVAL);
@@ -176,7 +176,7 @@ static void a_live_change_is_whole_or_nothing(void **state UNUSED)
     assert_int_equal(triggers_add(set, "every 5 steps", at(9), 10), CKPT_EINVAL);
 }
 
-static void a_stop_at_a_step_that_the_ranks_ran_past_still_stops(void **state UNUSED)
+static void a_stop_at_a_step_that_the_ranks_ran_past_still_stops(void **)
 {
     triggers *set = started("");
     assert_int_equal(triggers_add(set, "step 11 stop", at(1), 10), CKPT_OK);
@@ -190,7 +190,7 @@ static double play(double span, double step, double save, int skew)
 {
     triggers *set = started(text("deadline in %.3fs stop", span));
     double commit = INFINITY;
-    trigger_firing firing = {0};
+    trigger_firing firing = {};
     for (int tick = 0; tick < 8 * span; tick++) {
         double time = tick / 4.0, steps = floor(time / step);
         triggers_observe(set, at(time), (uint64_t)steps, 1000);
@@ -206,7 +206,7 @@ static double play(double span, double step, double save, int skew)
     return INFINITY;
 }
 
-static void a_deadline_stops_in_time_and_not_far_ahead(void **state UNUSED)
+static void a_deadline_stops_in_time_and_not_far_ahead(void **)
 {
     assert_in_range(play(20, 3, 2, 0), 10, 19);
     for (int round = 0; round < campaign(300); round++) {
@@ -217,7 +217,7 @@ static void a_deadline_stops_in_time_and_not_far_ahead(void **state UNUSED)
     }
 }
 
-static void a_deadline_asks_for_one_save_to_measure(void **state UNUSED)
+static void a_deadline_asks_for_one_save_to_measure(void **)
 {
     triggers *set = started("deadline in 1000s stop");
     triggers_observe(set, at(0), 0, 1 << 30);

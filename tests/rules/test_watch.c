@@ -4,7 +4,7 @@
 
 #include "tests/rules/live.h"
 
-static void a_watch_started_first_sees_a_whole_life(void **state UNUSED)
+static void a_watch_started_first_sees_a_whole_life(void **)
 {
     process *watch = START_WATCH("job", "--json", "--count=8");
     assert_contains(errors(watch), "does not exist");
@@ -21,7 +21,7 @@ static void a_watch_started_first_sees_a_whole_life(void **state UNUSED)
                         output(watch));
 }
 
-static void only_new_events_come_unless_history_is_asked_for(void **state UNUSED)
+static void only_new_events_come_unless_history_is_asked_for(void **)
 {
     RUN_OK("testjob", "--steps=5", "--save-every=5", "--no-finish");
     process *watch = START_WATCH("--events=Restored, rank-lost,committed", "--count=2");
@@ -33,7 +33,7 @@ static void only_new_events_come_unless_history_is_asked_for(void **state UNUSED
     RUN_FAILS("ckpt", "watch", "--no-follow", "jb");
 }
 
-static void a_command_gets_the_event_as_text_and_may_fail(void **state UNUSED)
+static void a_command_gets_the_event_as_text_and_may_fail(void **)
 {
     const char *name = "a'\"; $(touch oops) `touch oops`";
     process *watch = START_WATCH("--count=2", "--events=committed", "--exec",
@@ -46,7 +46,7 @@ static void a_command_gets_the_event_as_text_and_may_fail(void **state UNUSED)
     assert_false(file_exists("oops"));
 }
 
-static void a_watch_outlives_ckptd_and_sees_other_allocations(void **state UNUSED)
+static void a_watch_outlives_ckptd_and_sees_other_allocations(void **)
 {
     START_JOB("testjob");
     process *watch = START_WATCH("--json", "--events=committed", "--count=3");
@@ -62,7 +62,7 @@ static void a_watch_outlives_ckptd_and_sees_other_allocations(void **state UNUSE
     assert_string_equal(column(events, "job"), "job job far");
 }
 
-static void a_full_disk_does_not_hide_the_failure(void **state UNUSED)
+static void a_full_disk_does_not_hide_the_failure(void **)
 {
     faults_enable();
     START_JOB("testjob", "--keep-going");
@@ -72,7 +72,7 @@ static void a_full_disk_does_not_hide_the_failure(void **state UNUSED)
     assert_contains(output(expect_exit(watch, 0)), "No space left");
 }
 
-static void one_unreadable_log_ends_no_watch(void **state UNUSED)
+static void one_unreadable_log_ends_no_watch(void **)
 {
     RUN_OK("mkdir", "-p", STORE "/bad/events.jsonl");
     process *watch = START_WATCH("--events=finished", "--count=1");
@@ -100,7 +100,7 @@ static json_t *events_after_a_stall(bool log_lost)
     return printed_lines(watch);
 }
 
-static void a_slow_watch_holds_up_nothing_and_catches_up(void **state UNUSED)
+static void a_slow_watch_holds_up_nothing_and_catches_up(void **)
 {
     json_t *events = events_after_a_stall(false);
     assert_int_equal(json_array_size(events), 302);
@@ -108,7 +108,7 @@ static void a_slow_watch_holds_up_nothing_and_catches_up(void **state UNUSED)
         assert_int_equal(json_number_at(json_array_get(events, i), "number"), i + 1);
 }
 
-static void a_slow_watch_is_told_what_is_gone(void **state UNUSED)
+static void a_slow_watch_is_told_what_is_gone(void **)
 {
     json_t *events = events_after_a_stall(true);
     assert_string_equal(json_text_at(json_array_get(events, 1), "event"), "missed");

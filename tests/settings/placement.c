@@ -16,7 +16,7 @@ int main(void)
 {
     await_hydra();
     ckpt__settings settings;
-    if (ckpt__settings_resolve("job", NULL, &settings) < 0) {
+    if (ckpt__settings_resolve("job", nullptr, &settings) < 0) {
         fprintf(stderr, "%s\n", ckpt_error());
         return 1;
     }

@@ -22,7 +22,7 @@ static const ckpt__settings *resolve(const ckpt_options *options)
     return settings;
 }
 
-static void variables_override_options_unless_blank(void **state UNUSED)
+static void variables_override_options_unless_blank(void **)
 {
     ckpt_options options = CKPT_OPTIONS_INIT;
     options.keep = "5";
@@ -41,7 +41,7 @@ static void variables_override_options_unless_blank(void **state UNUSED)
     assert_true(sigisemptyset(&settings->signals));
 }
 
-static void a_deadline_joins_the_programs_triggers(void **state UNUSED)
+static void a_deadline_joins_the_programs_triggers(void **)
 {
     ckpt_options options = CKPT_OPTIONS_INIT;
     options.triggers = "every 10 steps";
@@ -49,21 +49,21 @@ static void a_deadline_joins_the_programs_triggers(void **state UNUSED)
     assert_string_equal(resolve(&options)->triggers, "every 10 steps; deadline @2000000000 stop");
 }
 
-static void every_spelling_of_a_store_is_one_path(void **state UNUSED)
+static void every_spelling_of_a_store_is_one_path(void **)
 {
-    char *real = at_test_end(realpath(".", NULL), free);
-    assert_string_equal(resolve(NULL)->store, text("%s/ckpt-store", real));
+    char *real = at_test_end(realpath(".", nullptr), free);
+    assert_string_equal(resolve(nullptr)->store, text("%s/ckpt-store", real));
     assert_int_equal(mkdir("été 2", 0700), 0);
     assert_int_equal(symlink("été 2", "link"), 0);
     setenv("HOME", real, 1);
     for (const char *const *forms = WORDS("été 2", "./été 2//", "link/", "~/link"); *forms;
          forms++) {
         setenv("CKPT_STORE", *forms, 1);
-        assert_string_equal(resolve(NULL)->store, text("%s/été 2", real));
+        assert_string_equal(resolve(nullptr)->store, text("%s/été 2", real));
     }
 }
 
-static void a_wrong_variable_is_named(void **state UNUSED)
+static void a_wrong_variable_is_named(void **)
 {
     const char *const *wrong =
         WORDS("CKPT_STAGING=64", "CKPT_TIMEOUT=1:30", "CKPT_TIMEOUT=0s", "CKPT_SIGNALS=KILL",
@@ -74,7 +74,7 @@ static void a_wrong_variable_is_named(void **state UNUSED)
     assert_contains(REFUSAL("CKPT_RANK=4", "CKPT_SIZE=4"), "ranks count from 0");
 }
 
-static void array_tasks_get_names_of_their_own(void **state UNUSED)
+static void array_tasks_get_names_of_their_own(void **)
 {
     const char *const *tasks = WORDS("SLURM_ARRAY_TASK_ID=3", "PBS_ARRAY_INDEX=3", "PBS_ARRAYID=3",
                                      "LSB_JOBINDEX=3", "SGE_TASK_ID=3");
@@ -85,7 +85,7 @@ static void array_tasks_get_names_of_their_own(void **state UNUSED)
     assert_string_equal(PLACEMENT("SLURM_ARRAY_TASK_ID=3", "CKPT_JOB=mine"), "0/1 mine \n");
 }
 
-static void only_a_slurm_step_has_ranks(void **state UNUSED)
+static void only_a_slurm_step_has_ranks(void **)
 {
     assert_string_equal(PLACEMENT("SLURM_JOB_ID=7", "SLURM_PROCID=0", "SLURM_NTASKS=4"),
                         "0/1 job \n");
@@ -95,7 +95,7 @@ static void only_a_slurm_step_has_ranks(void **state UNUSED)
                         "0/1 job \n");
 }
 
-static void given_ranks_override_the_launcher(void **state UNUSED)
+static void given_ranks_override_the_launcher(void **)
 {
     assert_contains(PLACEMENT(SLURM_STEP, "CKPT_SIZE=1"), "0/1 job");
     assert_string_equal(PLACEMENT(SLURM_STEP, "CKPT_RANK=5", "CKPT_SIZE=8"), "5/8 job \n");
@@ -117,7 +117,7 @@ static const char *launch_of(const char *lines, const char *family)
     return id;
 }
 
-static void real_launchers_name_each_launch_apart(void **state UNUSED)
+static void real_launchers_name_each_launch_apart(void **)
 {
     assert_string_not_equal(launch_of(PLACEMENT(OPEN_MPI), "ompi"),
                             launch_of(PLACEMENT(OPEN_MPI), "ompi"));
@@ -125,7 +125,7 @@ static void real_launchers_name_each_launch_apart(void **state UNUSED)
                             launch_of(PLACEMENT(HYDRA, "sh", "-c", "$0; true"), "hydra"));
 }
 
-static void the_innermost_launcher_wins(void **state UNUSED)
+static void the_innermost_launcher_wins(void **)
 {
     launch_of(PLACEMENT("RANK=5", "WORLD_SIZE=8", "OMPI_COMM_WORLD_RANK=6",
                         "OMPI_COMM_WORLD_SIZE=9", "SLURM_PROCID=0", "SLURM_STEP_NUM_TASKS=1",
@@ -136,7 +136,7 @@ static void the_innermost_launcher_wins(void **state UNUSED)
         "5/8 job torch:99\n");
 }
 
-static void open_mpi_ranks_read_forwarded_copies(void **state UNUSED)
+static void open_mpi_ranks_read_forwarded_copies(void **)
 {
     assert_contains(PLACEMENT("OMPI_CKPT_JOB=far", OPEN_MPI), "1/2 far ");
     assert_string_equal(PLACEMENT("OMPI_CKPT_JOB=far"), "0/1 job \n");

@@ -11,7 +11,7 @@ typedef struct {
     const char *text, *cause;
 } refusal;
 
-static void durations_read_as_typed(void **state UNUSED)
+static void durations_read_as_typed(void **)
 {
     static const struct {
         const char *text;
@@ -30,7 +30,7 @@ static void durations_read_as_typed(void **state UNUSED)
     }
 }
 
-static void unclear_durations_name_the_cause(void **state UNUSED)
+static void unclear_durations_name_the_cause(void **)
 {
     static const refusal cases[] = {
         {"1:30", "ambiguous"},   {"90", "ambiguous"},      {"1h30", "ambiguous"},
@@ -62,7 +62,7 @@ static void assert_refused(int (*parse)(const char *, uint64_t *), const char *t
     assert_contains(ckpt_error(), cause);
 }
 
-static void sizes_read_as_typed(void **state UNUSED)
+static void sizes_read_as_typed(void **)
 {
     const char *const *forms =
         WORDS("2G", "2GiB", "2gb", " 2 Gi ", "2048M", "2147483648", "2,097,152k");
@@ -76,7 +76,7 @@ static void sizes_read_as_typed(void **state UNUSED)
     assert_refused(ckpt__parse_size, "16384P", "64 bits");
 }
 
-static void counts_are_exact(void **state UNUSED)
+static void counts_are_exact(void **)
 {
     for (const char *const *forms = WORDS("1100", " 1_100 ", "1.1e3", "1.1k"); *forms; forms++)
         assert_int_equal(parsed(ckpt__parse_count, *forms), 1100);
@@ -88,7 +88,7 @@ static void counts_are_exact(void **state UNUSED)
     assert_refused(ckpt__parse_count, "3 4", "'4'");
 }
 
-static void signals_are_named_in_any_form(void **state UNUSED)
+static void signals_are_named_in_any_form(void **)
 {
     sigset_t set;
     assert_int_equal(ckpt__parse_signals(text("sigterm, Usr1 %d", SIGINT), &set), CKPT_OK);
@@ -101,18 +101,18 @@ static void signals_are_named_in_any_form(void **state UNUSED)
     assert_contains(ckpt_error(), "'KILL'");
 }
 
-static void job_names_stay_inside_the_store(void **state UNUSED)
+static void job_names_stay_inside_the_store(void **)
 {
     const char *const *bad = WORDS("", ".", "..", "../x", "a/b", "a@1", "a\nb", text("%0256d", 1));
     for (; *bad; bad++)
         assert_int_equal(ckpt__check_job_name(*bad), CKPT_EINVAL);
-    assert_int_equal(ckpt__check_job_name(NULL), CKPT_EINVAL);
+    assert_int_equal(ckpt__check_job_name(nullptr), CKPT_EINVAL);
     for (const char *const *good = WORDS("heat", "run 2", "größe.3", text("%0255d", 1)); *good;
          good++)
         assert_int_equal(ckpt__check_job_name(*good), CKPT_OK);
 }
 
-static void formats_round_into_the_next_unit(void **state UNUSED)
+static void formats_round_into_the_next_unit(void **)
 {
     char out[CKPT__UNIT_TEXT];
     assert_string_equal(ckpt__format_size(1023, out), "1023 B");
@@ -125,14 +125,14 @@ static void formats_round_into_the_next_unit(void **state UNUSED)
     assert_string_equal(ckpt__format_duration(3599.9, out), "1h");
 }
 
-static void a_locale_with_decimal_commas_changes_nothing(void **state UNUSED)
+static void a_locale_with_decimal_commas_changes_nothing(void **)
 {
     char out[CKPT__UNIT_TEXT];
     RUN_OK("localedef", "-i", "de_DE", "-f", "ISO-8859-1", scratch_path("comma"));
     setenv("LOCPATH", scratch_path("."), 1);
     assert_non_null(setlocale(LC_NUMERIC, "comma"));
     assert_string_equal(text("%.1f", 1.5), "1,5");
-    durations_read_as_typed(state);
+    durations_read_as_typed(nullptr);
     assert_string_equal(ckpt__format_size(1536, out), "1.5 KiB");
     setlocale(LC_NUMERIC, "C");
 }

@@ -71,7 +71,7 @@ static void note_size(void *job, uint64_t bytes)
     RIG(job)->announced = bytes;
 }
 
-static void note_line(void *job, ckpt_log_level level UNUSED, const char *line)
+static void note_line(void *job, ckpt_log_level, const char *line)
 {
     RIG(job)->log = text("%s%s\n", RIG(job)->log, line);
 }

@@ -40,7 +40,7 @@ int capture(ckpt_job *job, snapshot *into);
 /* A durable capture of a job of one rank. */
 snapshot *save(ckpt_job *job);
 
-/* The three stages; `from` may be NULL. */
+/* The three stages; `from` may be nullptr. */
 int resume(ckpt_job *job, snapshot *from);
 
 /* The name that ckpt__state_find_change gives, or "". */

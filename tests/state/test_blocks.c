@@ -113,7 +113,7 @@ static ckpt_order random_order(void)
     return random_below(2) ? CKPT_ORDER_C : CKPT_ORDER_FORTRAN;
 }
 
-static void any_decomposition_restores_from_any_other(void **state UNUSED)
+static void any_decomposition_restores_from_any_other(void **)
 {
     for (int round = 0; round < campaign(300); round++) {
         block whole = random_array(), old[RANKS_MAX], new[RANKS_MAX];
@@ -127,7 +127,7 @@ static void any_decomposition_restores_from_any_other(void **state UNUSED)
     }
 }
 
-static void the_same_decomposition_asks_about_no_other_rank(void **state UNUSED)
+static void the_same_decomposition_asks_about_no_other_rank(void **)
 {
     block blocks[8];
     decompose((block){.ndims = 2, .global = {40, 50}, .extents = {40, 50}}, blocks, 8);
@@ -136,7 +136,7 @@ static void the_same_decomposition_asks_about_no_other_rank(void **state UNUSED)
     assert_int_equal(saved->holders_asked, 0);
 }
 
-static void many_short_rows_restore_in_batches(void **state UNUSED)
+static void many_short_rows_restore_in_batches(void **)
 {
     block whole = {.ndims = 2, .global = {300000, 2}, .extents = {300000, 2}}, column = whole;
     column.start[1] = column.extents[1] = 1;
@@ -144,7 +144,7 @@ static void many_short_rows_restore_in_batches(void **state UNUSED)
 }
 
 /* The overlap is as large as the gap, so counting cells would not find it. */
-static void a_gap_is_an_error(void **state UNUSED)
+static void a_gap_is_an_error(void **)
 {
     block whole = {.ndims = 2, .global = {10, 4}, .extents = {10, 4}},
           old[] = {whole, whole, whole};
@@ -159,7 +159,7 @@ static void a_gap_is_an_error(void **state UNUSED)
     assert_int_equal(saved->fetched, 0);
 }
 
-static void another_global_array_is_refused(void **state UNUSED)
+static void another_global_array_is_refused(void **)
 {
     block old = {.ndims = 2, .global = {10, 4}, .extents = {10, 4}}, new = old;
     snapshot *saved = save_blocks(&old, 1, CKPT_ORDER_C);
@@ -167,7 +167,7 @@ static void another_global_array_is_refused(void **state UNUSED)
     ckpt_job *job = protect_block(&new, 0, 1, CKPT_ORDER_C);
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "10 x 4", "20 x 4");
     OK(ckpt_unprotect(job, "field"));
-    OK(ckpt_defer(job, NULL));
+    OK(ckpt_defer(job, nullptr));
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "empty block");
     OK(ckpt_protect(job, "field", old.cells, old.count, CKPT_FLOAT));
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "a block");
@@ -175,7 +175,7 @@ static void another_global_array_is_refused(void **state UNUSED)
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "int32", "float");
 }
 
-static void a_bad_block_is_refused(void **state UNUSED)
+static void a_bad_block_is_refused(void **)
 {
     block b = {.ndims = 1, .global = {10}, .start = {5}, .extents = {5}};
     ckpt_job *job = protect_block(&b, 0, 1, CKPT_ORDER_C);

@@ -14,7 +14,7 @@ static bool capture_carries(ckpt_job *job)
     return carried(job);
 }
 
-static void only_what_is_durable_is_carried(void **state UNUSED)
+static void only_what_is_durable_is_carried(void **)
 {
     char *table = random_bytes(LARGE);
     ckpt_job *job = new_job();
@@ -39,7 +39,7 @@ static void only_what_is_durable_is_carried(void **state UNUSED)
     assert_false(capture_carries(job));
 }
 
-static void a_settled_layout_follows_every_later_change(void **state UNUSED)
+static void a_settled_layout_follows_every_later_change(void **)
 {
     char first[] = "first", second[] = "second", *moving = first;
     size_t count = 1;
@@ -71,10 +71,10 @@ static void a_settled_layout_follows_every_later_change(void **state UNUSED)
     assert_int_equal(save(job)->layouts[0]->entries[1].ndims, 2);
 }
 
-static void regions_are_found_in_any_order(void **state UNUSED)
+static void regions_are_found_in_any_order(void **)
 {
     enum { REGIONS = 200 };
-    int saved[REGIONS], restored[REGIONS] = {0};
+    int saved[REGIONS], restored[REGIONS] = {};
     ckpt_job *before = new_job(), *after = new_job();
     for (int i = 0; i < REGIONS; i++) {
         int other = i * 7 % REGIONS;
@@ -92,7 +92,7 @@ static int save_large(void *calls, ckpt_buffer *buffer)
     return ckpt_pack(buffer, random_bytes(LARGE), LARGE, CKPT_BYTE);
 }
 
-static void an_unchanged_callback_runs_only_when_its_bytes_are_needed(void **state UNUSED)
+static void an_unchanged_callback_runs_only_when_its_bytes_are_needed(void **)
 {
     int calls = 0;
     ckpt_job *job = new_job();
@@ -106,7 +106,7 @@ static void an_unchanged_callback_runs_only_when_its_bytes_are_needed(void **sta
     assert_true(calls == 2 && !carried(job));
 }
 
-static void an_unchanged_file_that_changes_is_stored_again(void **state UNUSED)
+static void an_unchanged_file_that_changes_is_stored_again(void **)
 {
     ckpt_job *job = new_job();
     write_file("input", text("%*d", LARGE, 1));
@@ -122,7 +122,7 @@ static snapshot *save_optimiser(char *moments)
 {
     static int rate = 3;
     ckpt_job *job = new_job();
-    OK(resume(job, NULL));
+    OK(resume(job, nullptr));
     OK(ckpt_protect(job, "moments", moments, LARGE, CKPT_BYTE));
     OK(ckpt_shape(job, "moments", 2, (size_t[]){2, LARGE / 2}, CKPT_ORDER_C));
     OK(ckpt_protect_callbacks(job, "rate", save_int, load_int, &rate));
@@ -130,11 +130,11 @@ static snapshot *save_optimiser(char *moments)
     return save(job);
 }
 
-static void deferred_regions_outlive_saves_until_they_are_protected(void **state UNUSED)
+static void deferred_regions_outlive_saves_until_they_are_protected(void **)
 {
     char *moments = random_bytes(LARGE), *restored = random_bytes(LARGE);
     ckpt_job *idle = new_job(), *job = new_job();
-    OK(ckpt_defer(idle, NULL));
+    OK(ckpt_defer(idle, nullptr));
     OK(resume(idle, save_optimiser(moments)));
     save(idle);
     snapshot *saved = save(idle);
@@ -145,7 +145,7 @@ static void deferred_regions_outlive_saves_until_they_are_protected(void **state
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "\"rate\"");
     OK(ckpt_defer(job, "rate"));
     OK(resume(job, saved));
-    RIG(job)->offer = NULL;
+    RIG(job)->offer = nullptr;
 
     int rate = 0;
     ckpt_region_info info = {.struct_size = sizeof info};
@@ -161,12 +161,12 @@ static void deferred_regions_outlive_saves_until_they_are_protected(void **state
     assert_int_equal(rate, 3);
 }
 
-static void a_deferred_region_can_be_dropped_or_protected_early(void **state UNUSED)
+static void a_deferred_region_can_be_dropped_or_protected_early(void **)
 {
     char *moments = random_bytes(LARGE), *restored = random_bytes(LARGE);
     snapshot *saved = save_optimiser(moments);
     ckpt_job *job = new_job();
-    OK(ckpt_defer(job, NULL));
+    OK(ckpt_defer(job, nullptr));
     saved->damaged_after = 10;
     assert_ckpt(resume(job, saved), CKPT_EDAMAGED);
     saved->damaged_after = UINT64_MAX;

@@ -30,22 +30,22 @@ static snapshot *save_four(void)
     return saved;
 }
 
-static void the_same_count_gives_each_rank_its_own(void **state UNUSED)
+static void the_same_count_gives_each_rank_its_own(void **)
 {
     snapshot *saved = save_four();
     for (uint32_t rank = 0; rank < 4; rank++) {
-        values v = {0};
+        values v = {};
         OK(resume(protect_values(&v, rank, 4), saved));
         assert_true(v.step == 50 && v.rate == 7 && v.own == 100 + (int)rank);
     }
 }
 
-static void a_private_region_needs_the_program_on_another_count(void **state UNUSED)
+static void a_private_region_needs_the_program_on_another_count(void **)
 {
     snapshot *saved = save_four();
     for (uint32_t size = 3; size <= 6; size += 3)
         for (uint32_t rank = 0; rank < size; rank++) {
-            values v = {0};
+            values v = {};
             ckpt_job *job = protect_values(&v, rank, size);
             REFUSED(resume(job, saved), CKPT_EMISMATCH, "\"own\"", "has 4 ranks",
                     text("run has %u", size), "ckpt_read");
@@ -62,16 +62,16 @@ static void a_private_region_needs_the_program_on_another_count(void **state UNU
         }
 }
 
-static void a_region_can_be_declared_shared_afterwards(void **state UNUSED)
+static void a_region_can_be_declared_shared_afterwards(void **)
 {
-    values v = {0};
+    values v = {};
     ckpt_job *job = protect_values(&v, 1, 2);
     OK(ckpt_set_flags(job, "own", CKPT_SHARED));
     OK(resume(job, save_four()));
     assert_int_equal(v.own, 100);
 }
 
-static void what_only_a_vanished_rank_held_is_not_lost_in_silence(void **state UNUSED)
+static void what_only_a_vanished_rank_held_is_not_lost_in_silence(void **)
 {
     snapshot *saved = new_snapshot(4);
     for (uint32_t rank = 0; rank < 4; rank++) {
@@ -83,12 +83,12 @@ static void what_only_a_vanished_rank_held_is_not_lost_in_silence(void **state U
     REFUSED(resume(new_rank(0, 3), saved), CKPT_EMISMATCH, "\"tail\"", "4 ranks");
 }
 
-static void a_deferred_shared_region_reaches_new_ranks(void **state UNUSED)
+static void a_deferred_shared_region_reaches_new_ranks(void **)
 {
     int step = 0;
     ckpt_job *job = new_rank(5, 6);
     OK(ckpt_fixed(job, "mesh", &(int){64}, 1, CKPT_INT));
-    OK(ckpt_defer(job, NULL));
+    OK(ckpt_defer(job, nullptr));
     OK(ckpt_ignore(job, "own"));
     OK(resume(job, save_four()));
     OK(capture(job, new_snapshot(6)));
@@ -96,7 +96,7 @@ static void a_deferred_shared_region_reaches_new_ranks(void **state UNUSED)
     assert_int_equal(step, 50);
 }
 
-static void stored_regions_are_listed_and_read(void **state UNUSED)
+static void stored_regions_are_listed_and_read(void **)
 {
     ckpt_region_info info = {.struct_size = sizeof info};
     ckpt_job *job = new_rank(2, 3);
@@ -113,9 +113,9 @@ static void stored_regions_are_listed_and_read(void **state UNUSED)
     assert_true(info.kind == CKPT_REGION_CALLBACKS && info.shared && info.count > 0);
     REFUSED(ckpt_stored_at(job, 3, 4, &info), CKPT_ENOENT, "4 regions");
     REFUSED(ckpt_stored_count(job, 4), CKPT_ENOENT, "0 to 3");
-    REFUSED(ckpt_stored_at(job, 0, 0, &(ckpt_region_info){0}), CKPT_EINVAL, "struct_size");
+    REFUSED(ckpt_stored_at(job, 0, 0, &(ckpt_region_info){}), CKPT_EINVAL, "struct_size");
 
-    REFUSED(ckpt_read(job, 1, "step", NULL, &count, CKPT_INT), CKPT_ESPACE, "\"step\"");
+    REFUSED(ckpt_read(job, 1, "step", nullptr, &count, CKPT_INT), CKPT_ESPACE, "\"step\"");
     OK(ckpt_read(job, 1, "step", &value, &count, CKPT_INT));
     assert_int_equal(value, 50);
     OK(ckpt_read(job, 1, "mesh", &value, &count, CKPT_INT));
@@ -145,7 +145,7 @@ static snapshot *save_parts(bool one_name)
     return saved;
 }
 
-static void files_alone_resume_on_any_count(void **state UNUSED)
+static void files_alone_resume_on_any_count(void **)
 {
     snapshot *saved = save_parts(true);
     ckpt_job *job = protect_part(0, 2, "part");
@@ -161,7 +161,7 @@ static void files_alone_resume_on_any_count(void **state UNUSED)
     REFUSED(resume(protect_part(4, 5, "typo"), saved), CKPT_EMISMATCH, "\"typo\"");
 }
 
-static void a_rank_takes_over_the_file_of_a_vanished_one(void **state UNUSED)
+static void a_rank_takes_over_the_file_of_a_vanished_one(void **)
 {
     snapshot *saved = save_parts(false);
     ckpt_job *job = protect_part(0, 2, "part 0");

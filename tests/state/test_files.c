@@ -18,7 +18,7 @@ static ckpt_job *with_log(void)
     return job;
 }
 
-static void a_file_returns_only_where_the_program_says(void **state UNUSED)
+static void a_file_returns_only_where_the_program_says(void **)
 {
     const char *content = text("%*s", CKPT__SLAB + 100, "end");
     write_file("old", content);
@@ -34,7 +34,7 @@ static void a_file_returns_only_where_the_program_says(void **state UNUSED)
     REFUSED(resume(with_file("nowhere/new"), saved), CKPT_EIO, "nowhere/new", "folder");
 }
 
-static void a_link_and_permissions_survive(void **state UNUSED)
+static void a_link_and_permissions_survive(void **)
 {
     struct stat status;
     write_file("real", "");
@@ -47,7 +47,7 @@ static void a_link_and_permissions_survive(void **state UNUSED)
     assert_int_equal(status.st_size, 0);
 }
 
-static void damage_leaves_the_file_alone(void **state UNUSED)
+static void damage_leaves_the_file_alone(void **)
 {
     write_file("file", "older");
     snapshot *older = save(with_file("file"));
@@ -63,7 +63,7 @@ static void damage_leaves_the_file_alone(void **state UNUSED)
     assert_false(file_exists("file.ckpt-0"));
 }
 
-static void a_missing_or_changing_file_fails_the_save(void **state UNUSED)
+static void a_missing_or_changing_file_fails_the_save(void **)
 {
     ckpt__layout *layout;
     ckpt_job *job = with_file("file");
@@ -79,11 +79,11 @@ static void a_missing_or_changing_file_fails_the_save(void **state UNUSED)
     REFUSED(ckpt_protect_log(job, "log", ""), CKPT_EINVAL, "empty");
 }
 
-static void a_log_is_cut_back_and_no_cut_is_lost(void **state UNUSED)
+static void a_log_is_cut_back_and_no_cut_is_lost(void **)
 {
     FILE *log = fopen("log", "a");
     ckpt_job *job = with_log();
-    OK(resume(job, NULL));
+    OK(resume(job, nullptr));
     fputs("1\n2\n", log);
     snapshot *saved = save(job);
     for (int launch = 1; launch <= 2; launch++) {
@@ -99,7 +99,7 @@ static void a_log_is_cut_back_and_no_cut_is_lost(void **state UNUSED)
     fclose(log);
 }
 
-static void a_writer_without_append_goes_on_from_the_cut(void **state UNUSED)
+static void a_writer_without_append_goes_on_from_the_cut(void **)
 {
     write_file("log", "1\n");
     snapshot *saved = save(with_log());
@@ -114,19 +114,19 @@ static void a_writer_without_append_goes_on_from_the_cut(void **state UNUSED)
     }
 }
 
-static void a_fresh_start_sets_aside_the_rows_of_a_killed_run(void **state UNUSED)
+static void a_fresh_start_sets_aside_the_rows_of_a_killed_run(void **)
 {
     write_file("log", "header\n1\n2\n");
     FILE *log = fopen("log", "a");
     fputs("header\n", log);
-    OK(resume(with_log(), NULL));
+    OK(resume(with_log(), nullptr));
     fputs("1\n", log);
     fclose(log);
     assert_string_equal(read_file("log"), "header\n1\n");
     assert_string_equal(read_file("log.cut-1"), "header\n1\n2\n");
 }
 
-static void another_log_is_refused_and_left_alone(void **state UNUSED)
+static void another_log_is_refused_and_left_alone(void **)
 {
     write_file("log", "1\n2\n");
     snapshot *saved = save(with_log());
@@ -142,7 +142,7 @@ static void another_log_is_refused_and_left_alone(void **state UNUSED)
     REFUSED(resume(with_log(), saved), CKPT_EMISMATCH, "missing");
 }
 
-static void ranks_that_share_a_log_must_say_so(void **state UNUSED)
+static void ranks_that_share_a_log_must_say_so(void **)
 {
     snapshot *saved = new_snapshot(2);
     ckpt_job *ranks[2];
@@ -161,7 +161,7 @@ static void ranks_that_share_a_log_must_say_so(void **state UNUSED)
     assert_string_equal(read_file("log"), "1\n2\n");
 }
 
-static void a_closed_pipe_does_not_disturb_a_save(void **state UNUSED)
+static void a_closed_pipe_does_not_disturb_a_save(void **)
 {
     int ends[2];
     assert_int_equal(pipe(ends), 0);

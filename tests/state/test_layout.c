@@ -7,7 +7,7 @@ static ckpt__entry bytes_entry(uint64_t bytes)
     return (ckpt__entry){.name = "a", .type = CKPT_BYTE, .count = bytes, .bytes = bytes};
 }
 
-static void entries_keep_to_the_grid(void **state UNUSED)
+static void entries_keep_to_the_grid(void **)
 {
     static const uint64_t sizes[] = {1, 100, CKPT__CHUNK, 3 * CKPT__CHUNK};
     ckpt__layout *layout = ckpt__layout_new();
@@ -32,7 +32,7 @@ static void entries_keep_to_the_grid(void **state UNUSED)
     ckpt__layout_release(layout);
 }
 
-static void entries_that_disagree_are_refused(void **state UNUSED)
+static void entries_that_disagree_are_refused(void **)
 {
     uint64_t three[] = {3}, four[] = {4}, two[] = {2};
     ckpt__entry bad[7];
@@ -72,10 +72,10 @@ static ckpt__entry block_entry(void)
                          .start = numbers + 4};
 }
 
-static void holders_survive_a_buffer(void **state UNUSED)
+static void holders_survive_a_buffer(void **)
 {
     ckpt__entry entry = block_entry();
-    ckpt__holders holders = {0}, copy;
+    ckpt__holders holders = {}, copy;
     ckpt_buffer *buffer = ckpt_buffer_new();
     for (uint32_t rank = 0; rank < 60; rank += 3)
         OK(ckpt__holders_add(&holders, rank, &entry));
@@ -93,7 +93,7 @@ static void holders_survive_a_buffer(void **state UNUSED)
     ckpt_buffer_free(buffer);
 }
 
-static void entries_keep_their_types_however_many_there_are(void **state UNUSED)
+static void entries_keep_their_types_however_many_there_are(void **)
 {
     enum { TYPES = 50, ENTRIES = 400 };
     ckpt_type *types[TYPES];
@@ -127,13 +127,13 @@ static int unpack_bytes(const unsigned char *bytes, size_t size)
     ckpt_buffer *buffer = ckpt_buffer_new();
     OK(ckpt_buffer_load(buffer, bytes, size));
     int rc = ckpt__layout_unpack(buffer, &layout);
-    assert_true((rc == CKPT_OK) == (layout != NULL));
+    assert_true((rc == CKPT_OK) == (layout != nullptr));
     ckpt__layout_release(layout);
     ckpt_buffer_free(buffer);
     return rc;
 }
 
-static void a_cut_or_garbled_layout_is_refused_or_sound(void **state UNUSED)
+static void a_cut_or_garbled_layout_is_refused_or_sound(void **)
 {
     ckpt__entry entries[] = {bytes_entry(9), block_entry(), bytes_entry(CKPT__CHUNK)};
     ckpt__layout *layout = ckpt__layout_new();
@@ -158,24 +158,24 @@ static void a_cut_or_garbled_layout_is_refused_or_sound(void **state UNUSED)
     ckpt__layout_release(layout);
 }
 
-static void the_name_table_agrees_with_a_list(void **state UNUSED)
+static void the_name_table_agrees_with_a_list(void **)
 {
     enum { NAMES = 300 };
-    ckpt__names names = {0};
+    ckpt__names names = {};
     char *keys[NAMES];
-    bool present[NAMES] = {0};
+    bool present[NAMES] = {};
     for (int i = 0; i < NAMES; i++)
         keys[i] = text("key %d", i);
     for (int round = 0; round < 50000; round++) {
         size_t i = random_below(NAMES);
-        assert_ptr_equal(ckpt__names_find(&names, keys[i]), present[i] ? keys[i] : NULL);
+        assert_ptr_equal(ckpt__names_find(&names, keys[i]), present[i] ? keys[i] : nullptr);
         if (present[i])
             ckpt__names_remove(&names, keys[i]);
         else
             OK(ckpt__names_put(&names, keys[i], keys[i]));
         present[i] = !present[i];
     }
-    ckpt__names_clear(&names, NULL);
+    ckpt__names_clear(&names, nullptr);
 }
 
 TEST_MAIN(TEST(entries_keep_to_the_grid), TEST(entries_that_disagree_are_refused),

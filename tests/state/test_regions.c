@@ -8,7 +8,7 @@ static snapshot *save_one(const char *name, void *data, size_t count, const ckpt
     return save(job);
 }
 
-static void regions_of_any_size_return_in_another_order(void **state UNUSED)
+static void regions_of_any_size_return_in_another_order(void **)
 {
     enum { REGIONS = 40 };
     static const size_t limits[] = {1, 100, 2 * CKPT__CHUNK, CKPT__SLAB + CKPT__CHUNK};
@@ -30,9 +30,9 @@ static void regions_of_any_size_return_in_another_order(void **state UNUSED)
     assert_in_range(RIG(job)->layout->bytes - RIG(job)->announced, 0, CKPT__SLAB);
 }
 
-static void a_mismatch_names_both_sides_and_touches_nothing(void **state UNUSED)
+static void a_mismatch_names_both_sides_and_touches_nothing(void **)
 {
-    double grid[120] = {1}, untouched[120] = {0};
+    double grid[120] = {1}, untouched[120] = {};
     int step = 7;
     ckpt_job *job = new_job();
     OK(ckpt_protect(job, "step", &step, 1, CKPT_INT));
@@ -79,7 +79,7 @@ static int resume_with_fixed(const void *old, size_t old_count, const void *new,
     return resume(next, save(job));
 }
 
-static void a_changed_parameter_is_refused_with_both_values(void **state UNUSED)
+static void a_changed_parameter_is_refused_with_both_values(void **)
 {
     const char *coarse = "coarse", *fine = "fine";
     int table[100] = {[50] = 1234}, other[100] = {[50] = 4321};
@@ -94,9 +94,9 @@ static void a_changed_parameter_is_refused_with_both_values(void **state UNUSED)
     REFUSED(resume_with_fixed(table, 100, other, 20, CKPT_INT), CKPT_EMISMATCH, "100 and 20");
 }
 
-static void a_reference_follows_swaps_and_resizes(void **state UNUSED)
+static void a_reference_follows_swaps_and_resizes(void **)
 {
-    int *data = NULL, *restored = NULL;
+    int *data = nullptr, *restored = nullptr;
     size_t count = 0, restored_count = 0;
     ckpt_job *job = new_job();
     OK(ckpt_protect_ref(job, "points", &data, &count, CKPT_INT));
@@ -115,22 +115,20 @@ static void a_reference_follows_swaps_and_resizes(void **state UNUSED)
     free(restored);
     count = 3;
     REFUSED(capture(job, new_snapshot(1)), CKPT_EINVAL, "\"points\"", "count is 3");
-    data = NULL;
+    data = nullptr;
     REFUSED(capture(job, new_snapshot(1)), CKPT_EINVAL, "NULL");
 }
 
-static void fields_are_matched_by_name(void **state UNUSED)
+static void fields_are_matched_by_name(void **)
 {
     struct old {
         char id;
         double x;
     } old[3] = {{1, 1.5}, {2, 2.5}, {3, 3.5}};
-    struct new
-    {
+    struct new {
         double x;
         char id;
-    }
-    new[3] = {0};
+    } new[3] = {};
     ckpt_field fields[] = {{"id", offsetof(struct old, id), 1, CKPT_INT8},
                            {"x", offsetof(struct old, x), 1, CKPT_DOUBLE},
                            {"id", offsetof(struct new, id), 1, CKPT_INT8},
@@ -155,9 +153,9 @@ static void fields_are_matched_by_name(void **state UNUSED)
     assert_string_equal(changed_region(job, saved), "atoms");
 }
 
-static void strings_are_restored_and_compared(void **state UNUSED)
+static void strings_are_restored_and_compared(void **)
 {
-    char *words[] = {"one", NULL, ""}, **restored = NULL;
+    char *words[] = {"one", nullptr, ""}, **restored = nullptr;
     size_t count = 0;
     snapshot *saved = save_one("words", words, 3, CKPT_STRING);
     ckpt_job *job = new_job();
@@ -181,17 +179,17 @@ static int protect_late(void *job)
     return ckpt_protect(job, "late", &late, 1, CKPT_INT);
 }
 
-static int protect_in_save(void *job, ckpt_buffer *buffer UNUSED)
+static int protect_in_save(void *job, ckpt_buffer *)
 {
     return protect_late(job);
 }
 
-static int return_context(void *result, ckpt_buffer *buffer UNUSED)
+static int return_context(void *result, ckpt_buffer *)
 {
     return *(int *)result;
 }
 
-static void only_the_hook_may_change_regions(void **state UNUSED)
+static void only_the_hook_may_change_regions(void **)
 {
     ckpt_job *job = new_job();
     OK(ckpt_protect_callbacks(job, "list", protect_in_save, load_int, job));
@@ -202,7 +200,7 @@ static void only_the_hook_may_change_regions(void **state UNUSED)
     REFUSED(capture(job, new_snapshot(1)), CKPT_ECALLBACK, "capture hook", "\"late\" already");
 }
 
-static void a_load_callback_must_succeed_and_take_everything(void **state UNUSED)
+static void a_load_callback_must_succeed_and_take_everything(void **)
 {
     int value = 9, result = -42;
     ckpt_job *job = new_job();
@@ -221,7 +219,7 @@ static void a_load_callback_must_succeed_and_take_everything(void **state UNUSED
     REFUSED(resume(job, saved), CKPT_EMISMATCH, "callbacks", "1 x int");
 }
 
-static void a_fallback_never_mixes_snapshots(void **state UNUSED)
+static void a_fallback_never_mixes_snapshots(void **)
 {
     int a = 1, b = 2;
     snapshot *older = save_one("a", &a, 1, CKPT_INT);
@@ -233,7 +231,7 @@ static void a_fallback_never_mixes_snapshots(void **state UNUSED)
     newer->damaged_after = sizeof b;
     assert_ckpt(resume(job, newer), CKPT_EDAMAGED);
     REFUSED(resume(job, older), CKPT_EMISMATCH, "\"b\"", "--seq");
-    REFUSED(resume(job, NULL), CKPT_EDAMAGED, "\"b\"");
+    REFUSED(resume(job, nullptr), CKPT_EDAMAGED, "\"b\"");
 
     job = new_job();
     RIG(job)->offer = newer;
@@ -243,20 +241,20 @@ static void a_fallback_never_mixes_snapshots(void **state UNUSED)
     REFUSED(resume(job, older), CKPT_EMISMATCH, "ckpt_read");
 }
 
-static void bad_calls_are_refused_and_change_nothing(void **state UNUSED)
+static void bad_calls_are_refused_and_change_nothing(void **)
 {
-    int data[6] = {0};
+    int data[6] = {};
     char *name = memset(random_bytes(2000), 'x', 2000);
     ckpt_job *job = new_job();
     name[CKPT_REGION_NAME_MAX + 1] = '\0';
-    REFUSED(ckpt_protect(NULL, "a", data, 6, CKPT_INT), CKPT_EINVAL, "NULL");
+    REFUSED(ckpt_protect(nullptr, "a", data, 6, CKPT_INT), CKPT_EINVAL, "NULL");
     REFUSED(ckpt_protect(job, "", data, 6, CKPT_INT), CKPT_EINVAL, "name");
     REFUSED(ckpt_protect(job, "a\n", data, 6, CKPT_INT), CKPT_EINVAL, "control");
     REFUSED(ckpt_protect(job, name, data, 6, CKPT_INT), CKPT_ELIMIT, "1023");
-    REFUSED(ckpt_protect(job, "a", NULL, 6, CKPT_INT), CKPT_EINVAL, "NULL");
-    REFUSED(ckpt_protect(job, "a", data, 6, NULL), CKPT_EINVAL, "\"a\"");
+    REFUSED(ckpt_protect(job, "a", nullptr, 6, CKPT_INT), CKPT_EINVAL, "NULL");
+    REFUSED(ckpt_protect(job, "a", data, 6, nullptr), CKPT_EINVAL, "\"a\"");
     REFUSED(ckpt_protect(job, "a", data, SIZE_MAX, CKPT_INT), CKPT_ELIMIT, "\"a\"");
-    REFUSED(ckpt_fixed(job, "a", NULL, 1, CKPT_INT), CKPT_EINVAL, "\"a\"");
+    REFUSED(ckpt_fixed(job, "a", nullptr, 1, CKPT_INT), CKPT_EINVAL, "\"a\"");
     REFUSED(ckpt_changed(job, "a"), CKPT_ENOENT, "\"a\"");
     OK(ckpt_protect(job, "a", data, 6, CKPT_INT));
     OK(ckpt_shape(job, "a", 2, (size_t[]){2, 3}, CKPT_ORDER_C));
@@ -266,9 +264,9 @@ static void bad_calls_are_refused_and_change_nothing(void **state UNUSED)
     REFUSED(ckpt_set_flags(job, "a", CKPT_RESIZE), CKPT_EINVAL, "ckpt_protect_ref");
     REFUSED(ckpt_set_flags(job, "a", 64), CKPT_EINVAL, "unknown");
     REFUSED(ckpt_shape(job, "a", 2, (size_t[]){2, 4}, CKPT_ORDER_C), CKPT_EINVAL, "6", "8");
-    REFUSED(ckpt_shape(job, "a", 16, (size_t[16]){0}, CKPT_ORDER_C), CKPT_ELIMIT, "15");
+    REFUSED(ckpt_shape(job, "a", 16, (size_t[16]){}, CKPT_ORDER_C), CKPT_ELIMIT, "15");
     REFUSED(ckpt_restored(job, "a"), CKPT_EORDER, "ckpt_resume");
-    OK(resume(job, NULL));
+    OK(resume(job, nullptr));
     REFUSED(ckpt_fixed(job, "n", data, 1, CKPT_INT), CKPT_EORDER, "before ckpt_resume");
     REFUSED(ckpt_defer(job, "n"), CKPT_EORDER, "before ckpt_resume");
     OK(ckpt_shape(job, "a", 2, (size_t[]){2, 3}, CKPT_ORDER_C));
@@ -276,7 +274,7 @@ static void bad_calls_are_refused_and_change_nothing(void **state UNUSED)
     assert_ptr_equal(RIG(job)->layout, before);
 }
 
-static void a_hundred_thousand_regions_round_trip(void **state UNUSED)
+static void a_hundred_thousand_regions_round_trip(void **)
 {
     enum { REGIONS = 100000 };
     int *saved = random_bytes(REGIONS * sizeof(int)),

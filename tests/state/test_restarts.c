@@ -4,7 +4,7 @@
 static ckpt_job *open_job(void)
 {
     ckpt_job *job;
-    OK(ckpt_open("job", NULL, &job));
+    OK(ckpt_open("job", nullptr, &job));
     return job;
 }
 
@@ -14,7 +14,7 @@ static void save_and_close(ckpt_job *job, int64_t step)
     OK(ckpt_close(job));
 }
 
-static void a_refused_resume_can_be_mended(void **state UNUSED)
+static void a_refused_resume_can_be_mended(void **)
 {
     double grid[120] = {1.5};
     int added = 3;
@@ -43,10 +43,10 @@ static void a_refused_resume_can_be_mended(void **state UNUSED)
     OK(ckpt_close(job));
 }
 
-static void a_new_process_asks_for_the_stored_count(void **state UNUSED)
+static void a_new_process_asks_for_the_stored_count(void **)
 {
     static const size_t counts[] = {10, 10000, 0, 5};
-    void *saved = NULL;
+    void *saved = nullptr;
     for (int64_t launch = 0; launch < 4; launch++) {
         ckpt_job *job = open_job();
         ckpt_region_info info = {.struct_size = sizeof info};
@@ -63,7 +63,7 @@ static void a_new_process_asks_for_the_stored_count(void **state UNUSED)
     }
 }
 
-static void damage_met_while_carrying_is_not_built_on(void **state UNUSED)
+static void damage_met_while_carrying_is_not_built_on(void **)
 {
     enum { BYTES = CKPT__SLAB };
     ckpt_job *job = open_job();
@@ -81,7 +81,7 @@ static void damage_met_while_carrying_is_not_built_on(void **state UNUSED)
     RUN_OK("ckpt", "verify", "job@2", "job@3");
 }
 
-static void deferred_and_unchanged_regions_outlive_pruning(void **state UNUSED)
+static void deferred_and_unchanged_regions_outlive_pruning(void **)
 {
     enum { BYTES = CKPT__SLAB + 12345 };
     char *saved = random_bytes(2 * BYTES), *table = random_bytes(BYTES);
@@ -96,7 +96,7 @@ static void deferred_and_unchanged_regions_outlive_pruning(void **state UNUSED)
         job = open_job();
         OK(ckpt_protect(job, "table", memset(table, 0, BYTES), BYTES, CKPT_BYTE));
         OK(ckpt_set_flags(job, "table", CKPT_UNCHANGED));
-        OK(ckpt_defer(job, NULL));
+        OK(ckpt_defer(job, nullptr));
         assert_ckpt(ckpt_resume(job), CKPT_RESTORED);
         assert_memory_equal(table, saved + BYTES, BYTES);
         do {
@@ -111,7 +111,7 @@ static void deferred_and_unchanged_regions_outlive_pruning(void **state UNUSED)
     }
 }
 
-static void many_regions_go_through_the_store(void **state UNUSED)
+static void many_regions_go_through_the_store(void **)
 {
     enum { REGIONS = 20000 };
     int *values[] = {random_bytes(REGIONS * sizeof(int)), random_bytes(REGIONS * sizeof(int))};
@@ -167,7 +167,7 @@ static int run_part(void *argument)
     options.size = p->size;
     if (ckpt_open("job", &options, &job) < 0 ||
         ckpt_protect(job, "field", cells, extents[0] * extents[1], CKPT_INT) < 0 ||
-        ckpt_block(job, "field", 2, global, start, extents, NULL, NULL, CKPT_ORDER_C) < 0 ||
+        ckpt_block(job, "field", 2, global, start, extents, nullptr, nullptr, CKPT_ORDER_C) < 0 ||
         ckpt_protect(job, "own", &own, 1, CKPT_INT) < 0 ||
         (p->ignore_own && ckpt_ignore(job, "own") < 0) || (rc = ckpt_resume(job)) < 0 ||
         !fill_or_verify(cells, start, extents, rc == CKPT_FRESH))
@@ -188,7 +188,7 @@ static void run_ranks(part model, int status, const char *printed)
         assert_contains(errors(expect_exit(ranks[rank], status)), printed);
 }
 
-static void four_ranks_resume_on_three_and_on_six(void **state UNUSED)
+static void four_ranks_resume_on_three_and_on_six(void **)
 {
     run_ranks((part){.size = 4}, 0, "sum 0\n");
     run_ranks((part){.size = 3}, 1, "4 ranks but this run has 3");
@@ -197,7 +197,7 @@ static void four_ranks_resume_on_three_and_on_six(void **state UNUSED)
     run_ranks((part){.size = 6, .ignore_own = true}, 0, "sum 6\n");
 }
 
-static void blocks_that_leave_a_gap_never_run(void **state UNUSED)
+static void blocks_that_leave_a_gap_never_run(void **)
 {
     const char *gap =
         text("hold %d of the global array's %d cells", SIDE * (SIDE - 1), SIDE * SIDE);
@@ -246,7 +246,7 @@ static int run_sharer(void *argument)
     return ckpt_close(job) < 0;
 }
 
-static void shared_regions_that_differ_fail_that_save_on_every_rank(void **state UNUSED)
+static void shared_regions_that_differ_fail_that_save_on_every_rank(void **)
 {
     const sharer cases[] = {{0, 1, 0, 1}, {0, 16383, 16382, 16383}, {0, 1 << 20, 500000, 520000}};
     setenv("CKPT_FROM", "fresh", 1);

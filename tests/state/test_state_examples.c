@@ -34,12 +34,12 @@ static void equals_a_straight_run(const char *program, const char *job, const ch
     assert_string_equal(read_file(text("../%s", log)), read_file(log));
 }
 
-static void the_tree_and_its_log_equal_a_straight_run(void **state UNUSED)
+static void the_tree_and_its_log_equal_a_straight_run(void **)
 {
     equals_a_straight_run("tree-example", "tree", "tree.log");
 }
 
-static void a_run_killed_before_its_first_save_leaves_no_rows(void **state UNUSED)
+static void a_run_killed_before_its_first_save_leaves_no_rows(void **)
 {
     process *run = START("tree-example", "1000000000");
     WAIT_UNTIL(size_of("tree.log") > 0);
@@ -50,12 +50,12 @@ static void a_run_killed_before_its_first_save_leaves_no_rows(void **state UNUSE
     assert_in_range(size_of("tree.log"), 40, 80);
 }
 
-static void lammps_energies_equal_a_straight_run(void **state UNUSED)
+static void lammps_energies_equal_a_straight_run(void **)
 {
     equals_a_straight_run("melt", "melt", "melt.log");
 }
 
-static void lammps_resumes_on_another_number_of_ranks(void **state UNUSED)
+static void lammps_resumes_on_another_number_of_ranks(void **)
 {
     save_then_kill(START("melt", "1000000000"), "melt", "melt.log");
     unlink("melt.restart");

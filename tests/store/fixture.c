@@ -96,8 +96,8 @@ job_state *mixed_state(uint32_t ranks, uint32_t parts, size_t bytes, uint64_t ve
 
 int try_session(session *s)
 {
-    *s = (session){0};
-    store_holder holder = {0};
+    *s = (session){};
+    store_holder holder = {};
     mkdir(STORE, 0700);
     int rc = store_job_open(STORE, "job", true, &s->job);
     if (rc >= 0 && (rc = store_holder_read(s->job, &holder)) >= 0)
@@ -120,7 +120,7 @@ void close_session(session *s)
 {
     store_owner_release(s->owner);
     store_job_close(s->job);
-    *s = (session){0};
+    *s = (session){};
 }
 
 /* Slabs go last first, since their order must not matter. */
@@ -134,7 +134,7 @@ static int put_rank(store_writer *writer, uint32_t rank, const rank_state *state
 
 static int write_part(const session *s, const job_state *state, uint32_t part, ckpt_buffer *out)
 {
-    const store_snapshot *last = store_catalog_next(store_owner_catalog(s->owner), NULL);
+    const store_snapshot *last = store_catalog_next(store_owner_catalog(s->owner), nullptr);
     store_save plan = {.epoch = store_owner_epoch(s->owner),
                        .embedded = part == 0,
                        .base = store_choose_base(s->owner, true),
@@ -198,7 +198,7 @@ static void compare_regions(const ckpt__layout *layout, const unsigned char *str
         assert_string_equal(got->name, want->name);
         assert_true(got->count == want->count && got->offset == want->offset &&
                     got->bytes == want->bytes && got->ndims == want->ndims);
-        OK(ckpt__type_adapt(got->type, want->type, NULL));
+        OK(ckpt__type_adapt(got->type, want->type, nullptr));
         if (memcmp(stream + got->offset, state->stream + got->offset, got->bytes))
             fail_with("the region %s came back wrong", got->name);
     }
@@ -272,8 +272,8 @@ void assert_no_leftovers(const session *s)
 
 char **find_files(const char *pattern)
 {
-    glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
+    glob_t found = {};
+    glob(pattern, 0, nullptr, &found);
     char **paths = at_test_end(must(calloc(found.gl_pathc + 1, sizeof *paths)), free);
     for (size_t i = 0; i < found.gl_pathc; i++)
         paths[i] = text("%s", found.gl_pathv[i]);
@@ -303,8 +303,7 @@ const char *snapshot_path(uint64_t seq)
     return text(JOB "/snapshot-%06" PRIu64 ".db", seq);
 }
 
-static int remove_one(const char *path, const struct stat *status UNUSED, int type UNUSED,
-                      struct FTW *place UNUSED)
+static int remove_one(const char *path, const struct stat *, int, struct FTW *)
 {
     return remove(path);
 }
@@ -325,7 +324,7 @@ void flip_bit(const char *path, uint64_t bit)
     close(fd);
 }
 
-static int append_row(void *rows, int count, char **values, char **names UNUSED)
+static int append_row(void *rows, int count, char **values, char **)
 {
     for (int i = 0; i < count; i++)
         *(char **)rows =
@@ -337,9 +336,9 @@ char *query(const char *path, const char *sql)
 {
     sqlite3 *db;
     char *rows = "";
-    if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, NULL) ||
-        sqlite3_exec(db, "PRAGMA synchronous=OFF", NULL, NULL, NULL) ||
-        sqlite3_exec(db, sql, append_row, &rows, NULL))
+    if (sqlite3_open_v2(path, &db, SQLITE_OPEN_READWRITE, nullptr) ||
+        sqlite3_exec(db, "PRAGMA synchronous=OFF", nullptr, nullptr, nullptr) ||
+        sqlite3_exec(db, sql, append_row, &rows, nullptr))
         fail_with("%s: %s: %s", path, sql, sqlite3_errmsg(db));
     sqlite3_close(db);
     return rows;

@@ -74,7 +74,7 @@ void assert_no_leftovers(const session *s);
 
 /* ---- Files ---- */
 
-/* The paths that match, sorted; NULL ends them. */
+/* The paths that match, sorted; nullptr ends them. */
 char **find_files(const char *pattern);
 size_t count_files(const char *pattern);
 uint64_t size_of_files(const char *pattern);

@@ -28,7 +28,7 @@ void spy_interrupt(long skip, void (*action)(void))
 bool spy_disarm(void)
 {
     armed.calls = 0;
-    interruption = NULL;
+    interruption = nullptr;
     return struck;
 }
 
@@ -50,7 +50,7 @@ static bool strikes(unsigned kind)
     if (left > 0 || (left < 0 && !armed.lasting))
         return false;
     struck = true;
-    void (*action)(void) = atomic_exchange(&interruption, NULL);
+    void (*action)(void) = atomic_exchange(&interruption, nullptr);
     if (action)
         action();
     return !action;
@@ -68,7 +68,7 @@ static int noted(int result, spy_event_kind kind, int fd, const char *name)
      : armed.after_all              ? ((void)(call), -armed.error) \
                                     : -armed.error)
 
-#define SPY(name) __typeof__(store_disk_##name) __real_store_disk_##name, __wrap_store_disk_##name
+#define SPY(name) typeof(store_disk_##name) __real_store_disk_##name, __wrap_store_disk_##name
 
 SPY(open);
 SPY(close);

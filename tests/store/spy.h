@@ -3,7 +3,6 @@
 #ifndef TESTS_STORE_SPY_H
 #define TESTS_STORE_SPY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static _Alignas(8) unsigned char data[CKPT__CHUNK + 8], packed[CKPT__CHUNK], back[CKPT__CHUNK];
+static alignas(8) unsigned char data[CKPT__CHUNK + 8], packed[CKPT__CHUNK], back[CKPT__CHUNK];
 static store_codec codec;
 
 /* Noise in the low bits of a slow ramp, so that planes of every sort occur. */
@@ -15,7 +15,7 @@ static void fill_ramp(size_t width)
         memcpy(data + at, &value, width);
 }
 
-static void vector_kernels_agree_with_plain_ones(void **state UNUSED)
+static void vector_kernels_agree_with_plain_ones(void **)
 {
     static const uint64_t infinities[] = {[2] = 0x7c00, [4] = 0x7f800000, [8] = 0x7ffULL << 52};
     const store_kernels *levels;
@@ -52,7 +52,7 @@ static size_t encode_at_random(size_t bytes)
     return store_encode(&codec, &plan, data, bytes, packed);
 }
 
-static void every_plan_is_lossless(void **state UNUSED)
+static void every_plan_is_lossless(void **)
 {
     int shrunk = 0;
     for (int round = 0; round < campaign(600); round++) {
@@ -68,7 +68,7 @@ static void every_plan_is_lossless(void **state UNUSED)
     assert_true(shrunk > 150);
 }
 
-static void the_decoder_takes_any_input(void **state UNUSED)
+static void the_decoder_takes_any_input(void **)
 {
     for (int round = 0; round < campaign(600); round++) {
         size_t bytes = 1 + random_below(4000), size = encode_at_random(bytes);
@@ -94,7 +94,7 @@ static size_t percent(const ckpt_type *type, bool thorough)
     return size * 100 / CKPT__CHUNK;
 }
 
-static void plans_follow_the_data(void **state UNUSED)
+static void plans_follow_the_data(void **)
 {
     fill_random(data, CKPT__CHUNK, 1);
     assert_int_equal(percent(CKPT_BYTE, true) + percent(CKPT_DOUBLE, true), 200);

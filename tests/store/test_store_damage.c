@@ -16,7 +16,7 @@ static void build_job(void)
             OK(store_begin_run(s.owner, 0, "token"));
         EXPECT(seq, save(&s, versions[seq]));
     }
-    OK(store_mark(s.owner, 3, STORE_PINNED, 0, NULL));
+    OK(store_mark(s.owner, 3, STORE_PINNED, 0, nullptr));
     OK(store_prune(s.owner, (uint64_t[]){1, 2, 5}, 3));
     close_session(&s);
 }
@@ -88,7 +88,7 @@ static uint64_t pick_byte(uint64_t size)
     }
 }
 
-static void a_flipped_bit_gives_exact_data_or_names_the_file(void **state UNUSED)
+static void a_flipped_bit_gives_exact_data_or_names_the_file(void **)
 {
     build_job();
     char **paths = find_files(JOB "/[ps]*.db"), **records = find_files(JOB "/record-*");
@@ -104,7 +104,7 @@ static void a_flipped_bit_gives_exact_data_or_names_the_file(void **state UNUSED
     assert_true(noticed > rounds / 4);
 }
 
-static void any_one_file_may_be_lost_or_cut(void **state UNUSED)
+static void any_one_file_may_be_lost_or_cut(void **)
 {
     build_job();
     size_t count = count_files(JOB "/*");
@@ -117,7 +117,7 @@ static void any_one_file_may_be_lost_or_cut(void **state UNUSED)
             assert_int_equal(unlink(path), 0);
         else
             assert_int_equal(truncate(path, (off_t)random_below(size_of_files(path))), 0);
-        assert_int_equal(check_job(path), strstr(path, ".db") != NULL);
+        assert_int_equal(check_job(path), strstr(path, ".db") != nullptr);
 
         session s = open_session();
         uint8_t key[STORE_KEY_BYTES];
@@ -129,18 +129,18 @@ static void any_one_file_may_be_lost_or_cut(void **state UNUSED)
     }
 }
 
-static void losing_every_snapshot_is_no_fresh_start(void **state UNUSED)
+static void losing_every_snapshot_is_no_fresh_start(void **)
 {
     build_job();
     for (char **path = find_files(JOB "/*.db"); *path; path++)
         unlink(*path);
     session s = open_session();
-    const store_snapshot *last = store_catalog_next(store_owner_catalog(s.owner), NULL);
+    const store_snapshot *last = store_catalog_next(store_owner_catalog(s.owner), nullptr);
     assert_true(last && last->info.seq == 4 && last->status == CKPT_EDAMAGED);
     close_session(&s);
 }
 
-static void without_a_record_the_snapshots_give_the_run(void **state UNUSED)
+static void without_a_record_the_snapshots_give_the_run(void **)
 {
     build_job();
     write_file(JOB "/record-a", "");
@@ -152,7 +152,7 @@ static void without_a_record_the_snapshots_give_the_run(void **state UNUSED)
     close_session(&s);
 }
 
-static void edited_rows_are_noticed(void **state UNUSED)
+static void edited_rows_are_noticed(void **)
 {
     static const char *const edits[] = {
         "UPDATE header SET step=step+1",
@@ -184,7 +184,7 @@ static void edited_rows_are_noticed(void **state UNUSED)
     }
 }
 
-static void swapped_files_are_noticed(void **state UNUSED)
+static void swapped_files_are_noticed(void **)
 {
     static const char *const patterns[] = {JOB "/snapshot-*", JOB "/part-*"};
     for (size_t i = 0; i < CKPT__COUNT(patterns); i++) {
@@ -198,7 +198,7 @@ static void swapped_files_are_noticed(void **state UNUSED)
     }
 }
 
-static void verify_names_the_regions_of_a_lost_pack(void **state UNUSED)
+static void verify_names_the_regions_of_a_lost_pack(void **)
 {
     session s = open_session();
     EXPECT(1, save(&s, mixed_state(1, 1, 3 * MIB, 1)));
@@ -211,7 +211,7 @@ static void verify_names_the_regions_of_a_lost_pack(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_newer_format_is_refused_and_kept(void **state UNUSED)
+static void a_newer_format_is_refused_and_kept(void **)
 {
     build_job();
     query(snapshot_path(4), text("PRAGMA user_version=%d", STORE_STAMP(STORE_FORMAT + 1)));

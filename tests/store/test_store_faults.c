@@ -47,7 +47,7 @@ static promises work(const spy_fault *plan)
         return made;
     if (noted(save(&s, versions[3]), plan) >= 0)
         made.durable = 3;
-    made.pinned = noted(store_mark(s.owner, 2, STORE_PINNED, 0, NULL), plan) >= 0;
+    made.pinned = noted(store_mark(s.owner, 2, STORE_PINNED, 0, nullptr), plan) >= 0;
     noted(keep_newest(&s, 1), plan);
     close_session(&s);
     return made;
@@ -86,7 +86,7 @@ static long fail_each_call(spy_fault plan)
     }
 }
 
-static void no_failed_change_loses_anything(void **state UNUSED)
+static void no_failed_change_loses_anything(void **)
 {
     static const spy_fault plans[] = {
         {.error = EIO},
@@ -103,7 +103,7 @@ static void no_failed_change_loses_anything(void **state UNUSED)
     }
 }
 
-static void short_writes_and_reads_are_completed(void **state UNUSED)
+static void short_writes_and_reads_are_completed(void **)
 {
     make_versions(2, 200 * KIB);
     begin_with_two_snapshots();
@@ -114,14 +114,14 @@ static void short_writes_and_reads_are_completed(void **state UNUSED)
     check_promises(made);
 }
 
-static void no_failed_read_makes_an_owner_lose_anything(void **state UNUSED)
+static void no_failed_read_makes_an_owner_lose_anything(void **)
 {
     make_versions(2, 200 * KIB);
     spy_fault plan = {.calls = SPY_READS, .error = EIO};
     assert_true(fail_each_call(plan) > 50);
 }
 
-static void a_failed_background_write_fails_the_save(void **state UNUSED)
+static void a_failed_background_write_fails_the_save(void **)
 {
     job_state *large = mixed_state(1, 1, 11 * MIB, 1);
     session s = open_session();
@@ -140,7 +140,7 @@ static void a_failed_background_write_fails_the_save(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_link_that_reports_failure_but_worked_is_a_commit(void **state UNUSED)
+static void a_link_that_reports_failure_but_worked_is_a_commit(void **)
 {
     session s = open_session();
     spy_inject((spy_fault){.calls = SPY_LINKS, .error = EEXIST, .after_all = true});
@@ -161,7 +161,7 @@ static int resume(const store_job *job, const job_state *saved)
     return rc < 0 ? rc : restore(job, 1, saved);
 }
 
-static void a_failed_read_is_never_damage_or_absence(void **state UNUSED)
+static void a_failed_read_is_never_damage_or_absence(void **)
 {
     const job_state *states[] = {mixed_state(2, 2, 200 * KIB, 1), mixed_state(1, 1, 8 * MIB, 1)};
     for (int round = 0; round < 4; round++) {

@@ -10,7 +10,7 @@ static void save_versions(const session *s, int first, int last)
         EXPECT(seq, save(s, mixed_state(1, 1, 512 * KIB, (uint64_t)seq)));
 }
 
-static void small_changes_write_little_and_the_store_levels_off(void **state UNUSED)
+static void small_changes_write_little_and_the_store_levels_off(void **)
 {
     enum { BYTES = 25 << 20, RUN = 128 << 10, SAVES = 70, SETTLED = 30 };
     job_state *saved = new_state(1, 1);
@@ -35,7 +35,7 @@ static void small_changes_write_little_and_the_store_levels_off(void **state UNU
     close_session(&s);
 }
 
-static void packs_that_stay_alive_do_not_pile_up(void **state UNUSED)
+static void packs_that_stay_alive_do_not_pile_up(void **)
 {
     job_state *saved = new_state(1, 1);
     unsigned char *data = add_array(saved, 0, "data", 130 * CKPT__CHUNK, CKPT_BYTE);
@@ -50,7 +50,7 @@ static void packs_that_stay_alive_do_not_pile_up(void **state UNUSED)
     close_session(&s);
 }
 
-static void the_base_avoids_whatever_the_next_snapshot_stands_beside(void **state UNUSED)
+static void the_base_avoids_whatever_the_next_snapshot_stands_beside(void **)
 {
     session s = open_session();
     save_versions(&s, 1, 4);
@@ -65,7 +65,7 @@ static void the_base_avoids_whatever_the_next_snapshot_stands_beside(void **stat
     close_session(&s);
 }
 
-static void nothing_builds_on_a_damaged_snapshots_files(void **state UNUSED)
+static void nothing_builds_on_a_damaged_snapshots_files(void **)
 {
     session s = open_session();
     save_versions(&s, 1, 3);
@@ -82,7 +82,7 @@ static void nothing_builds_on_a_damaged_snapshots_files(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_lost_pack_is_not_referenced_again(void **state UNUSED)
+static void a_lost_pack_is_not_referenced_again(void **)
 {
     session s = open_session();
     save_versions(&s, 1, 1);
@@ -97,13 +97,13 @@ static const char *resume_order(const session *s)
     store_catalog catalog;
     const char *order = "";
     OK(store_catalog_read(s->job, &catalog));
-    for (const store_snapshot *next = NULL; (next = store_catalog_next(&catalog, next));)
+    for (const store_snapshot *next = nullptr; (next = store_catalog_next(&catalog, next));)
         order = text("%s%" PRIu64 " ", order, next->info.seq);
     store_catalog_clear(&catalog);
     return order;
 }
 
-static void runs_decide_what_a_resume_may_use(void **state UNUSED)
+static void runs_decide_what_a_resume_may_use(void **)
 {
     session s = open_session();
     OK(store_begin_run(s.owner, 0, ""));
@@ -123,7 +123,7 @@ static void runs_decide_what_a_resume_may_use(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_seq_is_never_reused(void **state UNUSED)
+static void a_seq_is_never_reused(void **)
 {
     session s = open_session();
     save_versions(&s, 1, 2);
@@ -135,7 +135,7 @@ static void a_seq_is_never_reused(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_reader_tells_pruning_from_damage(void **state UNUSED)
+static void a_reader_tells_pruning_from_damage(void **)
 {
     session s = open_session();
     save_versions(&s, 1, 2);

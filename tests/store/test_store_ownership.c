@@ -24,13 +24,13 @@ static const store_holder *holder_of(const char *name)
     return at_test_end(holder, clear_holder);
 }
 
-static void a_holder_is_seen_until_it_releases(void **state UNUSED)
+static void a_holder_is_seen_until_it_releases(void **)
 {
     session s = open_session();
     const store_holder *holder = holder_of("job");
     assert_true(holder->epoch == 1 && holder->held && holder->local && holder->pid == getpid());
     OK(store_owner_beat(s.owner, &(store_holder){.socket = "/run/x"}));
-    OK(store_owner_beat(s.owner, NULL));
+    OK(store_owner_beat(s.owner, nullptr));
     assert_int_equal(holder_of("job")->beat, holder->beat + 2);
     RUN_OK("cp", "-a", JOB, STORE "/copy");
     assert_false(holder_of("copy")->held);
@@ -39,18 +39,18 @@ static void a_holder_is_seen_until_it_releases(void **state UNUSED)
     assert_string_equal(holder_of("job")->socket, "/run/x");
 }
 
-static void one_claim_wins_each_epoch(void **state UNUSED)
+static void one_claim_wins_each_epoch(void **)
 {
     session first = open_session();
     uint8_t keys[2][STORE_KEY_BYTES];
     store_owner *late;
     OK(store_job_key(first.job, keys[0]));
-    EXPECT(CKPT_EBUSY, store_owner_take(first.job, 0, NULL, &late));
+    EXPECT(CKPT_EBUSY, store_owner_take(first.job, 0, nullptr, &late));
     session second = open_session();
     /* Epoch 1's folder is gone by now, and must not come back to life. */
-    EXPECT(CKPT_EBUSY, store_owner_take(first.job, 0, NULL, &late));
-    EXPECT(CKPT_EBUSY, store_owner_beat(first.owner, NULL));
-    OK(store_owner_beat(second.owner, NULL));
+    EXPECT(CKPT_EBUSY, store_owner_take(first.job, 0, nullptr, &late));
+    EXPECT(CKPT_EBUSY, store_owner_beat(first.owner, nullptr));
+    OK(store_owner_beat(second.owner, nullptr));
     OK(store_job_key(first.job, keys[1]));
     assert_memory_equal(keys[0], keys[1], STORE_KEY_BYTES);
     close_session(&first);
@@ -70,7 +70,7 @@ static void take_over(void)
 }
 
 /* As if the owner were suspended before each of its changes to the disk in turn. */
-static void a_superseded_owner_harms_nothing(void **state UNUSED)
+static void a_superseded_owner_harms_nothing(void **)
 {
     job_state *old = mixed_state(2, 2, 200 * KIB, 1);
     successors_state = mixed_state(2, 2, 200 * KIB, 2);
@@ -81,7 +81,7 @@ static void a_superseded_owner_harms_nothing(void **state UNUSED)
         EXPECT(2, save(&s, old));
         spy_interrupt(skip, take_over);
         int rc = save(&s, old);
-        if (rc >= 0 && (rc = store_mark(s.owner, 3, STORE_SUSPECT, 0, NULL)) >= 0)
+        if (rc >= 0 && (rc = store_mark(s.owner, 3, STORE_SUSPECT, 0, nullptr)) >= 0)
             rc = keep_newest(&s, 1);
         if (!spy_disarm()) {
             assert_true(rc == CKPT_OK && skip > 30);
@@ -106,7 +106,7 @@ static void a_superseded_owner_harms_nothing(void **state UNUSED)
     }
 }
 
-static void a_dead_owner_holds_nothing_even_as_a_zombie(void **state UNUSED)
+static void a_dead_owner_holds_nothing_even_as_a_zombie(void **)
 {
     pid_t child = fork();
     session s;
@@ -115,7 +115,7 @@ static void a_dead_owner_holds_nothing_even_as_a_zombie(void **state UNUSED)
     siginfo_t ended;
     assert_int_equal(waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT), 0);
     assert_true(holder_of("job")->pid == child && !holder_of("job")->held);
-    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_int_equal(waitpid(child, nullptr, 0), child);
     assert_false(holder_of("job")->held);
 }
 
@@ -126,7 +126,7 @@ static void a_dead_owner_holds_nothing_even_as_a_zombie(void **state UNUSED)
         assert_int_equal(store_process_fate(&other, &self), expected); \
     } while (0)
 
-static void only_proof_makes_a_process_gone(void **state UNUSED)
+static void only_proof_makes_a_process_gone(void **)
 {
     store_process real;
     OK(store_process_self(&real));
@@ -153,7 +153,7 @@ static void fill_the_disk(void)
     close(fd);
 }
 
-static void a_full_or_read_only_disk_still_serves(void **state UNUSED)
+static void a_full_or_read_only_disk_still_serves(void **)
 {
     enter_namespaces(CLONE_NEWNS);
     assert_int_equal(mkdir(STORE, 0700), 0);
@@ -173,7 +173,7 @@ static void a_full_or_read_only_disk_still_serves(void **state UNUSED)
     EXPECT(4, save(&s, fourth));
     close_session(&s);
 
-    assert_int_equal(mount(NULL, STORE, NULL, MS_REMOUNT | MS_RDONLY, NULL), 0);
+    assert_int_equal(mount(nullptr, STORE, nullptr, MS_REMOUNT | MS_RDONLY, nullptr), 0);
     OK(store_job_open(STORE, "job", false, &s.job));
     OK(restore(s.job, 4, fourth));
     assert_false(holder_of("job")->held);

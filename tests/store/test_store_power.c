@@ -39,14 +39,14 @@ static const char *kept_path(ino_t inode)
  * left out, since nothing in them is needed after a restart. */
 static void record(spy_event_kind kind, int fd, const char *name)
 {
-    event next = {kind, inode_at(fd, name), *name ? inode_at(fd, "") : 0, text("%s", name), {0}};
+    event next = {kind, inode_at(fd, name), *name ? inode_at(fd, "") : 0, text("%s", name), {}};
     bool is_file = kind == SPY_NAME && (!linkat(fd, name, AT_FDCWD, kept_path(next.inode), 0) ||
                                         file_exists(kept_path(next.inode)));
     bool in_job = next.folder == inode_at(AT_FDCWD, JOB) && (is_file || kind == SPY_UNNAME);
     if (*name && !in_job && strcmp(name, "job"))
         return;
     assert_true(event_count < EVENTS_MAX);
-    next.made = event_count ? events[event_count - 1].made : (promises){0};
+    next.made = event_count ? events[event_count - 1].made : (promises){};
     events[event_count++] = next;
 }
 
@@ -76,13 +76,13 @@ static void record_a_life(void)
     save_and_prune(&s, 1, 2);
     save_and_prune(&s, 2, 2);
     save_and_prune(&s, 3, 1);
-    OK(store_mark(s.owner, 3, STORE_PINNED, 0, NULL));
+    OK(store_mark(s.owner, 3, STORE_PINNED, 0, nullptr));
     promise()->pinned = 3;
     OK(store_begin_run(s.owner, 3, ""));
     promise()->run = 2;
     save_and_prune(&s, 4, 1);
     close_session(&s);
-    spy_observe(NULL);
+    spy_observe(nullptr);
 }
 
 typedef struct {
@@ -140,7 +140,7 @@ static bool keeps_promises(const store_job *job, const store_catalog *catalog, p
         if (restore(job, seq, versions[seq]) < 0)
             return false;
     }
-    const store_snapshot *last = store_catalog_next(catalog, NULL);
+    const store_snapshot *last = store_catalog_next(catalog, nullptr);
     const store_snapshot *pinned = store_catalog_find(catalog, made.pinned);
     return !catalog->problem && (last ? last->info.seq : 0) >= made.durable &&
            (!made.pinned || (pinned && pinned->marks == STORE_PINNED)) &&
@@ -176,13 +176,13 @@ static int find_harm(int removed_sync)
     return NONE;
 }
 
-static void a_power_loss_at_any_moment_breaks_no_promise(void **state UNUSED)
+static void a_power_loss_at_any_moment_breaks_no_promise(void **)
 {
     record_a_life();
     assert_int_equal(find_harm(NONE), NONE);
 }
 
-static void without_any_one_sync_it_would(void **state UNUSED)
+static void without_any_one_sync_it_would(void **)
 {
     record_a_life();
     int syncs = 0;
@@ -194,13 +194,13 @@ static void without_any_one_sync_it_would(void **state UNUSED)
     assert_true(syncs > 30);
 }
 
-static void a_small_save_needs_two_syncs(void **state UNUSED)
+static void a_small_save_needs_two_syncs(void **)
 {
     session s = open_session();
     event_count = 0;
     spy_observe(record);
     EXPECT(1, save(&s, mixed_state(1, 1, 64 * KIB, 1)));
-    spy_observe(NULL);
+    spy_observe(nullptr);
     int syncs = 0;
     for (int i = 0; i < event_count; i++)
         syncs += events[i].kind == SPY_SYNC;

@@ -18,7 +18,7 @@ static store_stats stats_of(const session *s, uint64_t seq, const char *name)
         add_array(saved, 0, name, sizeof((element[]){__VA_ARGS__}) / ckpt_type_size(type), type), \
         (element[]){__VA_ARGS__}, sizeof((element[]){__VA_ARGS__}))
 
-static void ranges_are_exact_for_every_number(void **state UNUSED)
+static void ranges_are_exact_for_every_number(void **)
 {
     job_state *saved = new_state(1, 1);
     ADD("int8", CKPT_INT8, int8_t, 5, -128, 127);
@@ -44,7 +44,7 @@ static void ranges_are_exact_for_every_number(void **state UNUSED)
     close_session(&s);
 }
 
-static void statistics_are_inherited_only_under_the_same_type(void **state UNUSED)
+static void statistics_are_inherited_only_under_the_same_type(void **)
 {
     enum { COUNT = 100000 };
     session s = open_session();
@@ -86,14 +86,14 @@ static void count_nans_in_structs(size_t values, int seq)
     close_session(&s);
 }
 
-static void nans_in_structs_are_counted_across_seams(void **state UNUSED)
+static void nans_in_structs_are_counted_across_seams(void **)
 {
     count_nans_in_structs(3, 1);
     count_nans_in_structs(100, 2);
     count_nans_in_structs(20000, 3);
 }
 
-static void a_name_is_found_among_many(void **state UNUSED)
+static void a_name_is_found_among_many(void **)
 {
     enum { RANKS = 600, REGIONS = 20000 };
     job_state *saved = new_state(RANKS, 60);
@@ -134,7 +134,7 @@ static void a_name_is_found_among_many(void **state UNUSED)
     close_session(&s);
 }
 
-static void the_view_lists_every_region_of_every_group(void **state UNUSED)
+static void the_view_lists_every_region_of_every_group(void **)
 {
     enum { REGIONS = 1000 };
     job_state *saved = new_state(1, 1);
@@ -160,7 +160,7 @@ static void the_view_lists_every_region_of_every_group(void **state UNUSED)
     close_session(&s);
 }
 
-static void views_agree_with_the_reader(void **state UNUSED)
+static void views_agree_with_the_reader(void **)
 {
     session s = open_session();
     EXPECT(1, save(&s, mixed_state(1, 1, 3 * MIB, 1)));

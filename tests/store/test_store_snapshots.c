@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-static void states_of_every_size_come_back(void **state UNUSED)
+static void states_of_every_size_come_back(void **)
 {
     static const size_t sizes[] = {0,      1,       64 * KIB - 1, 64 * KIB,
                                    147424, 2 * MIB, 2 * MIB + 1,  9 * MIB + 5};
@@ -44,7 +44,7 @@ static void *move_slabs(void *context)
         c->failures +=
             0 > (c->reader ? store_reader_read(c->reader, 0, at, CKPT__SLAB, c->copy + at)
                            : store_writer_put(c->writer, 0, at, c->rank->stream + at));
-    return NULL;
+    return nullptr;
 }
 
 static void run_crew(crew *c)
@@ -52,13 +52,13 @@ static void run_crew(crew *c)
     pthread_t threads[6];
     c->next = 0;
     for (size_t i = 0; i < 6; i++)
-        assert_int_equal(pthread_create(&threads[i], NULL, move_slabs, c), 0);
+        assert_int_equal(pthread_create(&threads[i], nullptr, move_slabs, c), 0);
     for (size_t i = 0; i < 6; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     assert_int_equal(c->failures, 0);
 }
 
-static void threads_share_a_writer_and_a_reader(void **state UNUSED)
+static void threads_share_a_writer_and_a_reader(void **)
 {
     session s = open_session();
     crew c = {.rank = mixed_state(1, 1, 70 * MIB, 1)->ranks};
@@ -67,7 +67,7 @@ static void threads_share_a_writer_and_a_reader(void **state UNUSED)
     OK(store_writer_new(s.job, &(store_save){.epoch = 1, .embedded = true}, &c.writer));
     OK(store_writer_add_rank(c.writer, 0, c.rank->layout));
     run_crew(&c);
-    OK(store_writer_finish(c.writer, NULL, part));
+    OK(store_writer_finish(c.writer, nullptr, part));
     OK(store_commit(s.owner, &(store_info){.ranks = 1}, 0, &part, 1, &seq));
     c.copy = at_test_end(calloc(1, end), free);
     OK(store_reader_open(s.job, seq, &c.reader));
@@ -79,7 +79,7 @@ static void threads_share_a_writer_and_a_reader(void **state UNUSED)
     close_session(&s);
 }
 
-static void a_slice_reads_little_and_leaves_holes(void **state UNUSED)
+static void a_slice_reads_little_and_leaves_holes(void **)
 {
     session s = open_session();
     job_state *saved = mixed_state(1, 1, 20 * MIB, 1);
@@ -102,7 +102,7 @@ static void a_slice_reads_little_and_leaves_holes(void **state UNUSED)
     close_session(&s);
 }
 
-static void zeroes_take_no_room(void **state UNUSED)
+static void zeroes_take_no_room(void **)
 {
     session s = open_session();
     job_state *saved = new_state(1, 1);
@@ -114,7 +114,7 @@ static void zeroes_take_no_room(void **state UNUSED)
     close_session(&s);
 }
 
-static void ranks_may_move_between_parts(void **state UNUSED)
+static void ranks_may_move_between_parts(void **)
 {
     session s = open_session();
     job_state *saved = mixed_state(7, 3, 300 * KIB, 1);
@@ -151,7 +151,7 @@ static job_state *with_file(size_t lead, bool carried)
     return made;
 }
 
-static void carried_regions_are_copied_or_referenced(void **state UNUSED)
+static void carried_regions_are_copied_or_referenced(void **)
 {
     session s = open_session();
     EXPECT(CKPT_ENOENT, save(&s, with_file(10, true)));
@@ -164,12 +164,12 @@ static void carried_regions_are_copied_or_referenced(void **state UNUSED)
         OK(keep_newest(&s, 2));
         OK(restore(s.job, (uint64_t)seq, with_file(lead, false)));
         assert_false(share_files(&s, (uint64_t)seq, (uint64_t)seq - 1));
-        assert_int_equal(snapshot_of(&s, (uint64_t)seq)->info.stored_bytes<MIB, seq> 2);
+        assert_int_equal(snapshot_of(&s, (uint64_t)seq)->info.stored_bytes < MIB, seq > 2);
     }
     close_session(&s);
 }
 
-static void one_file_can_hold_everything(void **state UNUSED)
+static void one_file_can_hold_everything(void **)
 {
     session s = open_session();
     job_state *saved = mixed_state(2, 1, MIB, 1);
@@ -187,7 +187,7 @@ static void one_file_can_hold_everything(void **state UNUSED)
     EXPECT(CKPT_ENOENT, store_reader_open_path("./absent.db", &reader));
 }
 
-static void an_incomplete_save_is_refused(void **state UNUSED)
+static void an_incomplete_save_is_refused(void **)
 {
     session s = open_session();
     const rank_state *rank = mixed_state(1, 1, 3 * MIB, 1)->ranks;
@@ -198,7 +198,7 @@ static void an_incomplete_save_is_refused(void **state UNUSED)
         OK(store_writer_add_rank(writer, 0, rank->layout));
         for (uint64_t at = 0; at < (uint64_t)slabs * CKPT__SLAB; at += CKPT__SLAB)
             OK(store_writer_put(writer, 0, at, rank->stream + at));
-        EXPECT(slabs == 1 ? CKPT_EORDER : CKPT_OK, store_writer_finish(writer, NULL, part));
+        EXPECT(slabs == 1 ? CKPT_EORDER : CKPT_OK, store_writer_finish(writer, nullptr, part));
         store_writer_free(writer);
         assert_int_equal(count_files(JOB "/pack-*"), slabs - 1);
     }
@@ -210,7 +210,7 @@ static void an_incomplete_save_is_refused(void **state UNUSED)
     close_session(&s);
 }
 
-static void jobs_are_private_and_listed(void **state UNUSED)
+static void jobs_are_private_and_listed(void **)
 {
     store_job *job;
     EXPECT(CKPT_ENOENT, store_job_open(STORE, "job", true, &job));

@@ -3,8 +3,6 @@
 #ifndef TESTS_SUPPORT_FAULT_H
 #define TESTS_SUPPORT_FAULT_H
 
-#include <stdbool.h>
-
 enum { FAULT_WRITE = 1, FAULT_SYNC = 2 };
 
 typedef struct {

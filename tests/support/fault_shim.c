@@ -14,11 +14,11 @@
 
 #include "tests/support/fault.h"
 
-static const char *trigger; /* NULL in any other program */
+static const char *trigger; /* nullptr in any other program */
 static const char *store;
 
 /* glibc passes a constructor the program's arguments. */
-__attribute__((constructor)) static void find_store(int argc, char **argv)
+[[gnu::constructor]] static void find_store(int argc, char **argv)
 {
     if (strcmp(program_invocation_short_name, "ckptd") != 0)
         return;
@@ -86,11 +86,11 @@ static bool fails(unsigned call, int fd)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define WRAP(call, result, name, parameters, arguments)   \
-    result name parameters                                \
-    {                                                     \
-        __typeof__(name) *real = dlsym(RTLD_NEXT, #name); \
-        return fails(call, fd) ? -1 : real arguments;     \
+#define WRAP(call, result, name, parameters, arguments) \
+    result name parameters                              \
+    {                                                   \
+        typeof(name) *real = dlsym(RTLD_NEXT, #name);   \
+        return fails(call, fd) ? -1 : real arguments;   \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -1,7 +1,7 @@
 /*
  * For tests that run the real programs. Link ckpt_harness.
  *
- *     static void a_request_saves(void **state UNUSED)
+ *     static void a_request_saves(void **)
  *     {
  *         process *job = START("CKPT_KEEP=1", "testjob", "--bytes", "1000000");
  *         wait_for_output(job, "fresh");
@@ -27,7 +27,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -39,7 +38,6 @@
 
 #include "tests/support/fault.h"
 
-#define UNUSED __attribute__((unused))
 #define STORE "ckpt-store"
 
 enum { TIME_LIMIT = 90 }; /* seconds; generous, because only a hang should reach it */
@@ -50,22 +48,22 @@ int scratch_setup(void **state);
 int scratch_teardown(void **state);
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_setup, scratch_teardown)
-#define TEST_MAIN(...)                                    \
-    int main(int argc, char **argv)                       \
-    {                                                     \
-        const struct CMUnitTest tests[] = {__VA_ARGS__};  \
-        if (argc > 1)                                     \
-            cmocka_set_test_filter(argv[1]);              \
-        return cmocka_run_group_tests(tests, NULL, NULL); \
+#define TEST_MAIN(...)                                          \
+    int main(int argc, char **argv)                             \
+    {                                                           \
+        const struct CMUnitTest tests[] = {__VA_ARGS__};        \
+        if (argc > 1)                                           \
+            cmocka_set_test_filter(argv[1]);                    \
+        return cmocka_run_group_tests(tests, nullptr, nullptr); \
     }
 
 /* Fails the test. Unlike cmocka's fail_msg, it is known not to return. */
-_Noreturn void fail_with(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2), noreturn]] void fail_with(const char *format, ...);
 
 /* Calls `release(thing)` when the test ends, after its processes have, and returns `thing`. */
 void *at_test_end(void *thing, void (*release)(void *));
 
-char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] char *text(const char *format, ...);
 const char *scratch_path(const char *name); /* absolute */
 bool file_exists(const char *path);
 char *read_file(const char *path); /* "" if there is none */
@@ -113,7 +111,7 @@ bool has_ended(process *);
 void send_signal(process *, int signal);
 void kill_process(process *); /* SIGKILL, and waits */
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 #define START(...) start_words(WORDS(__VA_ARGS__))
 #define RUN(...) wait_for_exit(START(__VA_ARGS__))
 #define RUN_OK(...) expect_exit(START(__VA_ARGS__), 0)

@@ -87,14 +87,14 @@ process *start_function(int (*function)(void *), void *argument)
     p->command = "a forked function";
     p->out_path = scratch_path(text(".harness/%u.out", ++started_count));
     p->err_path = scratch_path(text(".harness/%u.err", started_count));
-    fflush(NULL);
+    fflush(nullptr);
     p->pid = fork();
     if (p->pid < 0)
         fail_with("cannot fork: %s", strerror(errno));
     if (p->pid == 0) {
         become_child(p);
         int status = function(argument);
-        fflush(NULL);
+        fflush(nullptr);
         _exit(status);
     }
     setpgid(p->pid, p->pid);
@@ -239,7 +239,7 @@ size_t find_processes(const char *pattern, pid_t *pids, size_t room)
     if (!all)
         fail_with("cannot read /proc: %s", strerror(errno));
     for (struct dirent *entry; count < room && (entry = readdir(all));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t pid = (pid_t)strtol(entry->d_name, nullptr, 10);
         if (is_descendant(pid) && command_matches(pid, pattern))
             pids[count++] = pid;
     }
@@ -282,11 +282,11 @@ static bool kill_descendants(void)
     size_t count = find_processes("*", pids, sizeof pids / sizeof *pids);
     for (size_t i = 0; i < count; i++)
         kill(pids[i], SIGKILL);
-    return waitpid(-1, NULL, WNOHANG) < 0;
+    return waitpid(-1, nullptr, WNOHANG) < 0;
 }
 
 void end_processes(void)
 {
-    started = NULL;
+    started = nullptr;
     WAIT_UNTIL(kill_descendants());
 }

@@ -64,7 +64,7 @@ int64_t resumed_step(process *job)
 
 pid_t find_daemon(const char *store)
 {
-    char *path = realpath(store, NULL);
+    char *path = realpath(store, nullptr);
     if (!path)
         return 0;
     const char *pattern = text("*ckptd *--store[ =]%s", path);

@@ -71,7 +71,7 @@ char *text(const char *format, ...)
     char *result;
     int length = vasprintf(&result, format, arguments);
     va_end(arguments);
-    return at_test_end(length < 0 ? NULL : result, free);
+    return at_test_end(length < 0 ? nullptr : result, free);
 }
 
 const char *scratch_path(const char *name)
@@ -86,7 +86,7 @@ bool file_exists(const char *path)
 
 char *read_file(const char *path)
 {
-    char *content = NULL, block[4096];
+    char *content = nullptr, block[4096];
     size_t size = 0;
     FILE *copy = open_memstream(&content, &size);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -117,8 +117,8 @@ static const char *outer_variable(const char *name, const char *fallback)
 
 long test_setting(const char *name, long fallback)
 {
-    const char *value = outer_variable(name, NULL);
-    return value ? strtol(value, NULL, 10) : fallback;
+    const char *value = outer_variable(name, nullptr);
+    return value ? strtol(value, nullptr, 10) : fallback;
 }
 
 static void set_sanitizer_options(void)
@@ -133,7 +133,7 @@ static void set_sanitizer_options(void)
 /* Built from nothing, so that no variable of the user, a launcher or a scheduler reaches a test. */
 static void set_environment(void)
 {
-    static char *empty[] = {NULL};
+    static char *empty[] = {nullptr};
     environ = empty;
     setenv("PATH", text(BUILD_DIR "/bin:%s:/usr/sbin:/sbin", outer_variable("PATH", "/bin")), 1);
     setenv("HOME", scratch_path(".harness"), 1);
@@ -155,7 +155,7 @@ static char **copy_environment(void)
     return memcpy(copy, environ, count * sizeof *copy);
 }
 
-int scratch_setup(void **state UNUSED)
+int scratch_setup(void **)
 {
     if (!test.outer_environment)
         test.outer_environment = copy_environment();
@@ -179,7 +179,7 @@ static bool print_sanitizer_reports(void)
 {
     glob_t reports;
     bool found = false;
-    if (glob(scratch_path(".harness/sanitizer.*"), 0, NULL, &reports) != 0)
+    if (glob(scratch_path(".harness/sanitizer.*"), 0, nullptr, &reports) != 0)
         return false;
     for (size_t i = 0; i < reports.gl_pathc; i++) {
         const char *report = read_file(reports.gl_pathv[i]);
@@ -192,14 +192,13 @@ static bool print_sanitizer_reports(void)
     return found;
 }
 
-static int remove_entry(const char *path, const struct stat *info UNUSED, int kind UNUSED,
-                        struct FTW *place UNUSED)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
     remove(path);
     return 0;
 }
 
-int scratch_teardown(void **state UNUSED)
+int scratch_teardown(void **)
 {
     /* A job that a failed test left open would replace each ckptd that is killed. */
     setenv("CKPT_DAEMON", "/nonexistent", 1);
@@ -232,7 +231,7 @@ void enter_namespaces(int flags)
     if (unshare(flags) != 0)
         fail_with("cannot make namespaces: %s", strerror(errno));
     if (flags & CLONE_NEWNS)
-        assert_int_equal(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+        assert_int_equal(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), 0);
 }
 
 static void unmount(void *path)
@@ -246,5 +245,5 @@ void mount_for_test(const char *source, const char *target, const char *type, un
 {
     if (mount(source, target, type, flags, options) != 0)
         fail_with("cannot mount %s on %s: %s", source, target, strerror(errno));
-    at_test_end(realpath(target, NULL), unmount);
+    at_test_end(realpath(target, nullptr), unmount);
 }

@@ -3,7 +3,7 @@
 
 #include "tests/support/harness.h"
 
-static void a_program_s_output_status_and_variables_are_seen(void **state UNUSED)
+static void a_program_s_output_status_and_variables_are_seen(void **)
 {
     process *p = RUN("WHO=you", "sh", "-c", "echo step 7 $WHO step 12; echo no >&2; exit 3");
     assert_int_equal(p->status, 3);
@@ -13,7 +13,7 @@ static void a_program_s_output_status_and_variables_are_seen(void **state UNUSED
     assert_null(getenv("WHO"));
 }
 
-static void a_detached_process_is_found_and_killed(void **state UNUSED)
+static void a_detached_process_is_found_and_killed(void **)
 {
     pid_t pid;
     RUN_OK("setsid", "--fork", "sleep", "1000");
@@ -23,7 +23,7 @@ static void a_detached_process_is_found_and_killed(void **state UNUSED)
 }
 
 /* The shim acts on any program of the daemon's name. */
-static void the_shim_fails_the_chosen_write_in_the_store(void **state UNUSED)
+static void the_shim_fails_the_chosen_write_in_the_store(void **)
 {
     const char *script = "for f in out in/a in/b in/c; do echo $f > $f; done";
     RUN_OK("sh", "-c", "mkdir in && ln -s /bin/sh ckptd");

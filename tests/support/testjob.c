@@ -47,19 +47,19 @@ static void parse(int argc, const char **argv, options *o)
         {"bytes", 0, POPT_ARG_LONGLONG, &o->bytes, 0, "size of the region cells (65536)", "N"},
         {"pace", 0, POPT_ARG_INT, &o->pace_ms, 0, "pause in each step (1)", "MS"},
         {"save-every", 0, POPT_ARG_LONGLONG, &o->save_every, 0, "call ckpt_save", "STEPS"},
-        {"wait", 0, POPT_ARG_NONE, &o->wait, 0, "call ckpt_wait after each ckpt_save", NULL},
-        {"check", 0, POPT_ARG_NONE, &o->check, 0, "only resume, check and close", NULL},
+        {"wait", 0, POPT_ARG_NONE, &o->wait, 0, "call ckpt_wait after each ckpt_save", nullptr},
+        {"check", 0, POPT_ARG_NONE, &o->check, 0, "only resume, check and close", nullptr},
         {"start-on", 0, POPT_ARG_STRING, &o->start_on, 0, "step only once this exists", "FILE"},
         {"finish-on", 0, POPT_ARG_STRING, &o->finish_on, 0, "end once this exists", "FILE"},
-        {"no-finish", 0, POPT_ARG_NONE, &o->no_finish, 0, "close without ckpt_finish", NULL},
+        {"no-finish", 0, POPT_ARG_NONE, &o->no_finish, 0, "close without ckpt_finish", nullptr},
         {"crash-at", 0, POPT_ARG_LONGLONG, &o->crash_at, 0, "die of SIGKILL there", "STEP"},
         {"crash-after-loading", 0, POPT_ARG_LONGLONG, &o->crash_after_loading, 0,
          "abort after restoring this step", "STEP"},
         {"mesh", 0, POPT_ARG_LONGLONG, &o->mesh, 0, "a fixed parameter (0)", "N"},
-        {"no-fixed", 0, POPT_ARG_NONE, &o->no_fixed, 0, "have the arguments compared", NULL},
-        {"keep-going", 0, POPT_ARG_NONE, &o->keep_going, 0, "go on after a failed save", NULL},
+        {"no-fixed", 0, POPT_ARG_NONE, &o->no_fixed, 0, "have the arguments compared", nullptr},
+        {"keep-going", 0, POPT_ARG_NONE, &o->keep_going, 0, "go on after a failed save", nullptr},
         POPT_AUTOHELP POPT_TABLEEND};
-    poptContext context = poptGetContext(NULL, argc, argv, table, 0);
+    poptContext context = poptGetContext(nullptr, argc, argv, table, 0);
     int rc = poptGetNextOpt(context);
     if (rc != -1) {
         fprintf(stderr, "testjob: %s: %s\n", poptBadOption(context, 0), poptStrerror(rc));
@@ -186,14 +186,14 @@ static int run(test_job *t)
 
 int main(int argc, const char **argv)
 {
-    test_job t = {0};
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    test_job t = {};
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     parse(argc, argv, &t.opt);
     t.count = (size_t)t.opt.bytes / sizeof *t.cells;
     t.cells = calloc(t.count + 1, sizeof *t.cells);
     if (!t.cells)
         return 127;
-    int rc = report(ckpt_open(t.opt.name ? t.opt.name : "job", NULL, &t.job));
+    int rc = report(ckpt_open(t.opt.name ? t.opt.name : "job", nullptr, &t.job));
     if (rc >= 0)
         rc = report(run(&t));
     int closed = report(ckpt_close(t.job));

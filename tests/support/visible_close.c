@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-__attribute__((visibility("default"))) long syscall(long number, ...)
+[[gnu::visibility("default")]] long syscall(long number, ...)
 {
     long a[6];
     va_list arguments;

@@ -145,10 +145,10 @@ int main(int argc, char **argv)
     s.grid = s.buffers[0];
     s.next = s.buffers[1];
     s.generator = has(&s, "seeded") ? nanoseconds() : 0;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     if (has(&s, "handler"))
-        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
-    check(ckpt_open("job", NULL, &s.job));
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, nullptr);
+    check(ckpt_open("job", nullptr, &s.job));
     protect(&s);
     if (check(ckpt_resume(s.job)) == CKPT_FRESH)
         puts("fresh");
@@ -156,7 +156,7 @@ int main(int argc, char **argv)
         printf("restored %" PRId64 "\n", s.step);
     else
         abort();
-    bool stopped = run(&s, strtoll(argv[1], NULL, 10)) == CKPT_STOP;
+    bool stopped = run(&s, strtoll(argv[1], nullptr, 10)) == CKPT_STOP;
     if (stopped)
         printf("stopped %" PRId64 "\n", s.step);
     else

@@ -6,7 +6,7 @@
 
 #define REFUSAL(...) errors(RUN_FAILS(__VA_ARGS__))
 
-static void every_command_has_help_and_a_version(void **state UNUSED)
+static void every_command_has_help_and_a_version(void **)
 {
     for (const char *const *name = WORDS("ckpt", "ckpt-request", "ckpt-restart"); *name; name++) {
         assert_contains(output(RUN_OK(*name, "--help")), text("Usage: %s", *name));
@@ -17,7 +17,7 @@ static void every_command_has_help_and_a_version(void **state UNUSED)
     assert_contains(REFUSAL("sh", "-c", "ckpt ls --help >/dev/full"), "cannot write");
 }
 
-static void bad_input_names_the_cause_and_the_way_on(void **state UNUSED)
+static void bad_input_names_the_cause_and_the_way_on(void **)
 {
     assert_contains(REFUSAL("ckpt", "ls"), "--store DIR");
     assert_contains(REFUSAL("ckpt-request", "job"), "no store at");
@@ -40,7 +40,7 @@ static void bad_input_names_the_cause_and_the_way_on(void **state UNUSED)
     assert_int_equal(json_array_size(snapshots("job")), 3);
 }
 
-static void a_request_labels_reports_and_ends(void **state UNUSED)
+static void a_request_labels_reports_and_ends(void **)
 {
     process *job = START_JOB("testjob");
     process *asked = RUN_OK("ckpt-request", "--status", "--label", "a\033[2J\xff", "job");
@@ -58,7 +58,7 @@ static void a_request_labels_reports_and_ends(void **state UNUSED)
     WAIT_UNTIL(strstr(output(RUN_OK("ckpt", "ls")), "stopped"));
 }
 
-static void a_request_suspends_a_job(void **state UNUSED)
+static void a_request_suspends_a_job(void **)
 {
     process *job = START_JOB("testjob", "--finish-on=done");
     RUN_OK("ckpt-request", "--stop", "job");
@@ -68,7 +68,7 @@ static void a_request_suspends_a_job(void **state UNUSED)
     assert_contains(output(expect_exit(job, 0)), "finished");
 }
 
-static void a_failed_save_fails_the_request(void **state UNUSED)
+static void a_failed_save_fails_the_request(void **)
 {
     faults_enable();
     START_JOB("testjob", "--keep-going");
@@ -87,7 +87,7 @@ static const json_t *region_named(const json_t *shown, const char *name)
     fail_with("no region %s", name);
 }
 
-static void show_describes_regions_and_ls_finds_the_first_nans(void **state UNUSED)
+static void show_describes_regions_and_ls_finds_the_first_nans(void **)
 {
     RUN_OK("CKPT_KEEP=9", "CKPT_TRIGGERS=every 25 steps", "sample", "80", "nan");
     const json_t *shown = RUN_JSON("ckpt", "show", "job@2", "--json");
@@ -104,7 +104,7 @@ static void show_describes_regions_and_ls_finds_the_first_nans(void **state UNUS
         assert_int_equal(is_marked("job", i, "first_nans"), i == 1);
 }
 
-static void the_log_tells_where_nans_began_once_that_snapshot_is_pruned(void **state UNUSED)
+static void the_log_tells_where_nans_began_once_that_snapshot_is_pruned(void **)
 {
     RUN_OK("CKPT_KEEP=2", "CKPT_TRIGGERS=every 10 steps", "sample", "85", "nan");
     const json_t *first_kept = json_array_get(snapshots("job"), 1);
@@ -118,7 +118,7 @@ static void the_log_tells_where_nans_began_once_that_snapshot_is_pruned(void **s
     assert_true(json_is_null(json_object_get(json_array_get(snapshots("job"), 1), "nans_since")));
 }
 
-static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **state UNUSED)
+static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     RUN_OK("sh", "-c", "f=" STORE "/job/snapshot-000002.db; chmod u+w $f; truncate -s 100 $f");
@@ -130,7 +130,7 @@ static void ls_names_a_damaged_snapshot_and_lists_the_rest(void **state UNUSED)
     assert_contains(REFUSAL("ckpt", "show", "job@2"), "cannot be read");
 }
 
-static void pins_hold_against_rm(void **state UNUSED)
+static void pins_hold_against_rm(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     assert_string_equal(output(RUN_OK("ckpt", "pin", "job@1", "job")),
@@ -147,7 +147,7 @@ static void pins_hold_against_rm(void **state UNUSED)
     assert_int_equal(json_array_size(snapshots("job")), 0);
 }
 
-static void in_an_array_task_a_name_means_the_tasks_job(void **state UNUSED)
+static void in_an_array_task_a_name_means_the_tasks_job(void **)
 {
     setenv("SLURM_ARRAY_TASK_ID", "4", 1);
     START_JOB("testjob");
@@ -155,7 +155,7 @@ static void in_an_array_task_a_name_means_the_tasks_job(void **state UNUSED)
     assert_string_equal(output(RUN_OK("ckpt-request", "job.4")), "job.4@2\n");
 }
 
-static void a_job_whose_socket_was_deleted_is_not_called_ended(void **state UNUSED)
+static void a_job_whose_socket_was_deleted_is_not_called_ended(void **)
 {
     process *job = START_JOB("testjob");
     RUN_OK("ckpt-request", "job");

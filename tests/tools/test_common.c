@@ -14,10 +14,10 @@ static char *random_word(void)
     return text("%s", word);
 }
 
-static void quoted_words_read_back_here_and_in_a_shell(void **state UNUSED)
+static void quoted_words_read_back_here_and_in_a_shell(void **)
 {
     enum { COUNT = 300 };
-    char *words[COUNT + 1] = {0}, **split;
+    char *words[COUNT + 1] = {}, **split;
     const char *expected = "";
     for (size_t i = 0; i < COUNT; i++)
         expected = text("%s<%s>", expected, words[i] = random_word());
@@ -31,7 +31,7 @@ static void quoted_words_read_back_here_and_in_a_shell(void **state UNUSED)
     assert_int_equal(words_split("a 'b", &split), CKPT_EINVAL);
 }
 
-static void text_cannot_steer_a_terminal(void **state UNUSED)
+static void text_cannot_steer_a_terminal(void **)
 {
     static const char reversal[] = {'\xe2', '\x80', '\xae', '\0'};
     char shown[128] = "";
@@ -40,10 +40,10 @@ static void text_cannot_steer_a_terminal(void **state UNUSED)
     text_print(stream, text("é\033[2J\r\xc2\x9b\xff%s", reversal));
     fclose(stream);
     assert_string_equal(shown, "é\\x1b[2J\\x0d\\xc2\\x9b\\xff\\xe2\\x80\\xae");
-    assert_int_equal(text_print(NULL, "é日本"), 5);
+    assert_int_equal(text_print(nullptr, "é日本"), 5);
 }
 
-static void any_bytes_make_a_json_string(void **state UNUSED)
+static void any_bytes_make_a_json_string(void **)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     json_t *string = text_json("é\xff\xed\xa0\x80\xf4\x90\x80\x80!");
@@ -51,7 +51,7 @@ static void any_bytes_make_a_json_string(void **state UNUSED)
     json_decref(string);
 }
 
-static int print_a_table(void *argument UNUSED)
+static int print_a_table(void *)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     table rows = table_new("NAME|EMPTY|>N|NOTE");
@@ -60,9 +60,9 @@ static int print_a_table(void *argument UNUSED)
     return table_print(&rows) < 0 || fflush(stdout) != 0;
 }
 
-static void tables_align_by_columns_on_the_screen(void **state UNUSED)
+static void tables_align_by_columns_on_the_screen(void **)
 {
-    assert_string_equal(output(expect_exit(start_function(print_a_table, NULL), 0)),
+    assert_string_equal(output(expect_exit(start_function(print_a_table, nullptr), 0)),
                         "NAME      N  NOTE\n"
                         "日本語    1  x\n"
                         "b       200\n");

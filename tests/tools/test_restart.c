@@ -5,7 +5,7 @@
 
 #define RESTART "ckpt-restart", "job", "--"
 
-static void a_chain_of_runs_ends_once_and_can_be_extended(void **state UNUSED)
+static void a_chain_of_runs_ends_once_and_can_be_extended(void **)
 {
     const char *result = straight_result("50");
     setenv("CKPT_TRIGGERS", "every 21 steps stop", 1);
@@ -21,7 +21,7 @@ static void a_chain_of_runs_ends_once_and_can_be_extended(void **state UNUSED)
     assert_contains(output(RUN_STOPS("ckpt-restart", "--fresh", "job")), "fresh\nstopped 21");
 }
 
-static void the_recorded_command_runs_in_its_folder_with_no_shell(void **state UNUSED)
+static void the_recorded_command_runs_in_its_folder_with_no_shell(void **)
 {
     const char *script = "printf '<%s>' \"$@\" $CKPT_KEEP; cd inner && exec sample 9";
     RUN_OK("mkdir", "-p", "inner", "elsewhere");
@@ -36,7 +36,7 @@ static void the_recorded_command_runs_in_its_folder_with_no_shell(void **state U
     assert_false(file_exists("x"));
 }
 
-static void info_runs_nothing(void **state UNUSED)
+static void info_runs_nothing(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     assert_contains(output(RUN_OK("ckpt-restart", "--info", "job")), "job@3: step 30");
@@ -46,14 +46,14 @@ static void info_runs_nothing(void **state UNUSED)
     assert_contains(output(RUN_OK("ckpt-restart", "job")), "restored 30");
 }
 
-static void a_command_that_others_could_have_planted_is_not_run(void **state UNUSED)
+static void a_command_that_others_could_have_planted_is_not_run(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     assert_int_equal(chmod(STORE "/job", 0777), 0);
     assert_contains(errors(RUN_FAILS("ckpt-restart", "job")), "not yours alone");
 }
 
-static void a_launcher_is_never_guessed(void **state UNUSED)
+static void a_launcher_is_never_guessed(void **)
 {
     process *other = START("CKPT_RANK=1", "CKPT_SIZE=2", THREE_SNAPSHOTS);
     RUN_OK("CKPT_RANK=0", "CKPT_SIZE=2", THREE_SNAPSHOTS);
@@ -61,7 +61,7 @@ static void a_launcher_is_never_guessed(void **state UNUSED)
     assert_contains(errors(RUN_FAILS("ckpt-restart", "job")), "ran on 2 ranks");
 }
 
-static void each_rank_may_have_its_own_wrapper(void **state UNUSED)
+static void each_rank_may_have_its_own_wrapper(void **)
 {
     setenv("CKPT_SIZE", "2", 1);
     process *other = START("CKPT_RANK=1", RESTART, "testjob");
@@ -73,7 +73,7 @@ static void each_rank_may_have_its_own_wrapper(void **state UNUSED)
                     "after --");
 }
 
-static void the_commands_status_is_passed_on(void **state UNUSED)
+static void the_commands_status_is_passed_on(void **)
 {
     expect_exit(START(RESTART, "sh", "-c", "exit 7"), 7);
     expect_exit(START(RESTART, "./absent"), 127);
@@ -81,7 +81,7 @@ static void the_commands_status_is_passed_on(void **state UNUSED)
     assert_contains(errors(RUN_OK(RESTART, THREE_SNAPSHOTS)), "without calling ckpt_finish");
 }
 
-static void a_second_live_run_is_refused_and_harms_nothing(void **state UNUSED)
+static void a_second_live_run_is_refused_and_harms_nothing(void **)
 {
     process *first = START_JOB(RESTART, "testjob");
     assert_contains(errors(expect_exit(START(RESTART, "testjob"), 1)), "running");
@@ -89,7 +89,7 @@ static void a_second_live_run_is_refused_and_harms_nothing(void **state UNUSED)
     assert_false(has_ended(first));
 }
 
-static void a_retry_resumes_and_is_fresh_only_once(void **state UNUSED)
+static void a_retry_resumes_and_is_fresh_only_once(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     process *run = RUN_OK("ckpt-restart", "--fresh", "--retries=1", "job", "--", "sh", "-c",
@@ -99,7 +99,7 @@ static void a_retry_resumes_and_is_fresh_only_once(void **state UNUSED)
     assert_contains(output(run), "restored 20");
 }
 
-static void a_snapshot_that_crashes_the_program_is_passed_over(void **state UNUSED)
+static void a_snapshot_that_crashes_the_program_is_passed_over(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     process *run = RUN_OK("ckpt-restart", "--retries=3", "job", "--", "testjob", "--steps=40",
@@ -111,7 +111,7 @@ static void a_snapshot_that_crashes_the_program_is_passed_over(void **state UNUS
     assert_null(strstr(output(RUN_OK("ckpt", "ls", "job@3")), "SUSPECT"));
 }
 
-static void a_program_that_always_fails_leaves_no_snapshot_suspect(void **state UNUSED)
+static void a_program_that_always_fails_leaves_no_snapshot_suspect(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     process *refused =
@@ -123,14 +123,14 @@ static void a_program_that_always_fails_leaves_no_snapshot_suspect(void **state 
     assert_contains(output(RUN_OK("testjob", "--check")), "restored 30");
 }
 
-static void a_deadline_is_met_with_no_signal(void **state UNUSED)
+static void a_deadline_is_met_with_no_signal(void **)
 {
     process *run = RUN_STOPS("CKPT_DEADLINE=3s", RESTART, "testjob", "--pace=300");
     assert_int_equal(last_number(output(run), "stopped "), newest("job", "step"));
     assert_contains(json_text_at(json_array_get(snapshots("job"), 0), "reason"), "deadline");
 }
 
-static void the_store_can_be_copied_at_once(void **state UNUSED)
+static void the_store_can_be_copied_at_once(void **)
 {
     RUN_OK("sh", "-c",
            "CKPT_TRIGGERS='step 5 stop' ckpt-restart job -- testjob --bytes=4000000; "
@@ -141,7 +141,7 @@ static void the_store_can_be_copied_at_once(void **state UNUSED)
                     "restored 5");
 }
 
-static void slips_on_the_command_line_start_nothing(void **state UNUSED)
+static void slips_on_the_command_line_start_nothing(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     const char *store = STORE "/job/";
@@ -153,7 +153,7 @@ static void slips_on_the_command_line_start_nothing(void **state UNUSED)
     assert_contains(errors(RUN_FAILS("ckpt-restart", "job", "testjob", "--mesh=1")), "put --");
 }
 
-static void a_copied_project_does_not_run_in_the_original(void **state UNUSED)
+static void a_copied_project_does_not_run_in_the_original(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     RUN_OK("sh", "-c", "mkdir copy && cp -a " STORE " copy");
@@ -164,7 +164,7 @@ static void a_copied_project_does_not_run_in_the_original(void **state UNUSED)
     assert_contains(output(RUN_OK("sh", "-c", "cd copy && ckpt-restart job")), "restored 30");
 }
 
-static void a_wrong_rule_costs_no_launch(void **state UNUSED)
+static void a_wrong_rule_costs_no_launch(void **)
 {
     for (const char *const *name = WORDS("CKPT_EVERY", "CKPT_KEEP", "CKPT_TRIGGERS"); *name;
          name++) {
@@ -175,7 +175,7 @@ static void a_wrong_rule_costs_no_launch(void **state UNUSED)
     }
 }
 
-static void a_misspelt_variable_is_named_once_with_the_real_one(void **state UNUSED)
+static void a_misspelt_variable_is_named_once_with_the_real_one(void **)
 {
     static const char *const slips[][2] = {
         {"CKPT_EVRY", "EVERY"},     {"CKPT_KEPE", "KEEP"},          {"ckpt_keep", "KEEP"},

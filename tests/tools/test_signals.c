@@ -23,7 +23,7 @@ static void expect_one_stop(process *wrapper, int ranks, int64_t seq)
     assert_null(strstr(errors(wrapper), "retry"));
 }
 
-static void to_the_wrapper_to_a_rank_or_to_all_twice(void **state UNUSED)
+static void to_the_wrapper_to_a_rank_or_to_all_twice(void **)
 {
     process *wrapper = START_JOB(RESTART, HYDRA, "testjob");
     send_signal(wrapper, SIGTERM);
@@ -42,7 +42,7 @@ static void to_the_wrapper_to_a_rank_or_to_all_twice(void **state UNUSED)
 }
 
 /* Open MPI would kill its ranks within two seconds of hearing of the signal. */
-static void a_slow_save_commits_before_the_launcher_hears(void **state UNUSED)
+static void a_slow_save_commits_before_the_launcher_hears(void **)
 {
     faults_enable();
     process *wrapper = START_JOB(RESTART, OPEN_MPI, "testjob");
@@ -54,7 +54,7 @@ static void a_slow_save_commits_before_the_launcher_hears(void **state UNUSED)
     expect_one_stop(wrapper, 2, 1);
 }
 
-static void a_stop_outlives_a_killed_daemon(void **state UNUSED)
+static void a_stop_outlives_a_killed_daemon(void **)
 {
     faults_enable();
     process *wrapper = START_JOB(RESTART, "testjob");
@@ -68,16 +68,16 @@ static void a_stop_outlives_a_killed_daemon(void **state UNUSED)
     expect_one_stop(wrapper, 1, newest("job", "seq"));
 }
 
-static void a_job_that_has_not_opened_is_just_ended(void **state UNUSED)
+static void a_job_that_has_not_opened_is_just_ended(void **)
 {
     process *wrapper = START(RESTART, "sh", "-c", "echo preparing; sleep 600; testjob");
     wait_for_output(wrapper, "preparing");
     send_signal(wrapper, SIGTERM);
     assert_contains(errors(expect_exit(wrapper, STOPPED)), "nothing to save");
-    WAIT_UNTIL(find_processes("sleep 600", &(pid_t){0}, 1) == 0);
+    WAIT_UNTIL(find_processes("sleep 600", &(pid_t){}, 1) == 0);
 }
 
-static void a_killed_wrapper_takes_its_command_along(void **state UNUSED)
+static void a_killed_wrapper_takes_its_command_along(void **)
 {
     process *wrapper = START_JOB(RESTART, "sh", "-c", "testjob; true");
     pid_t job = find_one("testjob*");
@@ -85,7 +85,7 @@ static void a_killed_wrapper_takes_its_command_along(void **state UNUSED)
     WAIT_UNTIL(!pid_is_alive(job));
 }
 
-static void it_works_as_process_one(void **state UNUSED)
+static void it_works_as_process_one(void **)
 {
     enter_namespaces(CLONE_NEWNS);
     process *container =
@@ -95,7 +95,7 @@ static void it_works_as_process_one(void **state UNUSED)
     assert_contains(output(RUN_OK("testjob", "--check")), "restored");
 }
 
-static void a_storm_of_signals_tears_no_snapshot(void **state UNUSED)
+static void a_storm_of_signals_tears_no_snapshot(void **)
 {
     enum { SIGNALS = 1000 };
     process *job =
@@ -112,7 +112,7 @@ static void a_storm_of_signals_tears_no_snapshot(void **state UNUSED)
         RUN_OK("CKPT_KEEP=all", text("CKPT_FROM=%d", (int)seq), "sample", "0");
 }
 
-static void the_programs_own_handler_is_still_called(void **state UNUSED)
+static void the_programs_own_handler_is_still_called(void **)
 {
     process *job = START_JOB("sample", "1000000", "slow", "handler");
     send_signal(job, SIGUSR1);
@@ -126,7 +126,7 @@ static void the_programs_own_handler_is_still_called(void **state UNUSED)
     assert_contains(output(wrapper), "handled");
 }
 
-static void settings_reach_open_mpis_other_hosts(void **state UNUSED)
+static void settings_reach_open_mpis_other_hosts(void **)
 {
     /* Like ssh, this hands on none of ckpt's variables. */
     write_file("agent", "#!/bin/bash\nunset ${!CKPT_@} ${!OMPI_CKPT_@}\n"
@@ -142,7 +142,7 @@ static void settings_reach_open_mpis_other_hosts(void **state UNUSED)
     assert_int_equal(newest("far", "ranks"), 2);
 }
 
-static void ctrl_c_saves_and_the_command_can_read_the_terminal(void **state UNUSED)
+static void ctrl_c_saves_and_the_command_can_read_the_terminal(void **)
 {
     int keyboard = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     assert_int_equal(unlockpt(keyboard), 0);
@@ -156,7 +156,7 @@ static void ctrl_c_saves_and_the_command_can_read_the_terminal(void **state UNUS
     close(keyboard);
 }
 
-static void a_suspended_job_is_woken_to_stop(void **state UNUSED)
+static void a_suspended_job_is_woken_to_stop(void **)
 {
     process *run = START_JOB("ckpt-restart", "job", "--", "testjob");
     RUN_OK("ckpt-request", "--stop", "job");

@@ -40,7 +40,7 @@ static void run_again(const char *id)
     RUN_OK("scontrol", "update", text("job=%s", id), "StartTime=now+2");
 }
 
-static void a_run_goes_through_a_warning_a_requeue_and_scancel(void **state UNUSED)
+static void a_run_goes_through_a_warning_a_requeue_and_scancel(void **)
 {
     const char *result = straight_result("300");
     start_slurm();
@@ -62,7 +62,7 @@ static void a_run_goes_through_a_warning_a_requeue_and_scancel(void **state UNUS
     assert_int_equal(occurrences(read_file(LOG), result), 2);
 }
 
-static void array_tasks_have_their_own_state_and_requeue_alone(void **state UNUSED)
+static void array_tasks_have_their_own_state_and_requeue_alone(void **)
 {
     start_slurm();
     RUN_OK(SBATCH, "--array=1-2", SCRIPT, HELD_JOB);
@@ -78,7 +78,7 @@ static void array_tasks_have_their_own_state_and_requeue_alone(void **state UNUS
     assert_int_equal(newest("job.2", "seq"), 2);
 }
 
-static void a_requeued_script_meets_its_deadline_and_rewinds_once(void **state UNUSED)
+static void a_requeued_script_meets_its_deadline_and_rewinds_once(void **)
 {
     RUN_OK(THREE_SNAPSHOTS);
     start_slurm();

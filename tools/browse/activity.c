@@ -23,7 +23,7 @@ static int need_job(const request *asked, const char **job)
 int handle_status(request *asked)
 {
     const char *job;
-    json_t *status = NULL;
+    json_t *status = nullptr;
     int rc = need_job(asked, &job);
     if (rc == CKPT_OK && (rc = live_status(asked->store, job, &status)) == CKPT_ENOENT)
         return request_reply_json(asked, json_null());
@@ -56,7 +56,7 @@ static int keep_latest(json_t *list, json_t *event)
 static int note_line(void *context, const char *line)
 {
     chronicle *self = context;
-    json_t *event = json_loads(line, 0, NULL);
+    json_t *event = json_loads(line, 0, nullptr);
     const char *kind = json_string_value(json_object_get(event, "event"));
     int rc = CKPT_OK;
     if (kind && strcmp(kind, "committed") == 0) {
@@ -77,7 +77,7 @@ int handle_events(request *asked)
     chronicle found = {.events = json_array(), .saves = json_array()};
     int rc = need_job(asked, &job);
     if (rc == CKPT_OK)
-        rc = store_log_read(asked->store, job, &(store_log_cursor){0}, note_line, &found);
+        rc = store_log_read(asked->store, job, &(store_log_cursor){}, note_line, &found);
     if (rc == CKPT_OK)
         return request_reply_json(
             asked, json_pack("{so so}", "events", found.events, "saves", found.saves));

@@ -1,4 +1,4 @@
-/* The files of page/, which embed.cmake builds in. */
+/* The files of page/, which are built in. */
 #ifndef TOOLS_BROWSE_ASSETS_H
 #define TOOLS_BROWSE_ASSETS_H
 
@@ -7,9 +7,9 @@
 typedef struct {
     const char *path, *type;
     size_t size;
-    const char *bytes;
+    const void *bytes;
 } asset;
 
-extern const asset assets[]; /* ends with {0} */
+extern const asset assets[]; /* ends with {} */
 
 #endif

@@ -5,12 +5,12 @@
 #include "tools/browse/relay.h"
 #include "tools/common/target.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 /* Some commands would take a file in place of JOB@SEQ. Only the store is served. */
 static int need_target(const request *asked, const char *name, const char **text)
 {
-    target aim = {0};
+    target aim = {};
     int rc = request_need(asked, name, text);
     if (rc == CKPT_OK)
         rc = target_open(asked->store, *text, &aim);

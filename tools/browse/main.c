@@ -46,9 +46,9 @@ static sigset_t block_endings(void)
     sigset_t endings;
     sigemptyset(&endings);
     for (size_t i = 0; i < CKPT__COUNT(numbers); i++)
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        if (sigaction(numbers[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&endings, numbers[i]);
-    pthread_sigmask(SIG_BLOCK, &endings, NULL);
+    pthread_sigmask(SIG_BLOCK, &endings, nullptr);
     return endings;
 }
 
@@ -69,7 +69,8 @@ static int run(const cli *line)
     if ((rc = announce(line, &web)) == CKPT_OK) {
         warn_of_store(line);
         sigwait(&endings, &number);
-        pthread_sigmask(SIG_UNBLOCK, &endings, NULL); /* a second one need not wait for the disk */
+        pthread_sigmask(SIG_UNBLOCK, &endings,
+                        nullptr); /* a second one need not wait for the disk */
     }
     server_stop(&web);
     return rc;
@@ -82,7 +83,7 @@ static const cli_command command = {
     .details = "It listens on 127.0.0.1 only, and prints an address with a secret token. Whoever\n"
                "has that can read the store, pin snapshots and ask for checkpoints.",
     .json = true,
-    .options = (const cli_option[]){{"port", 'p', "N", "the port (default: any free one)"}, {0}},
+    .options = (const cli_option[]){{"port", 'p', "N", "the port (default: any free one)"}, {}},
     .run = run,
 };
 

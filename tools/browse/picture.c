@@ -142,7 +142,7 @@ static int send_samples(request *asked, const subject *self, samples *own, const
     long double offset = base->numbers ? 0 : choose_offset(own);
     encode(own, base, offset);
     int rc = request_reply_bytes(asked, BINARY_TYPE, own->numbers, own->count * sizeof(double));
-    own->numbers = NULL;
+    own->numbers = nullptr;
     json_t *about = json_pack("{so so sb}", "ranges", subject_ranges_json(self), "offset",
                               json_sprintf("%.0Lf", offset), "gaps", own->gaps || base->gaps);
     char *text = json_dumps(about, JSON_COMPACT);
@@ -155,7 +155,7 @@ static int send_samples(request *asked, const subject *self, samples *own, const
 
 static int reply_picture(request *asked, subject *self)
 {
-    samples own = {0}, base = {0};
+    samples own = {}, base = {};
     int rc = choose_samples(self, request_value(asked, "fine") ? &fine : &quick);
     if (rc == CKPT_OK && (rc = read_samples(self, &own)) == CKPT_OK && request_value(asked, "base"))
         rc = read_base(asked, self, &base);

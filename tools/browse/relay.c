@@ -96,9 +96,8 @@ static news await_news(const child *self)
     return watched[1].revents ? ABANDONED : watched[0].revents & POLLIN ? OUTPUT : ENDED;
 }
 
-static ssize_t read_output(void *context, uint64_t position, char *bytes, size_t room)
+static ssize_t read_output(void *context, uint64_t, char *bytes, size_t room)
 {
-    (void)position;
     child *self = context;
     ssize_t size = await_news(self) == ABANDONED ? -1 : read(self->output, bytes, room);
     if (size > 0)
@@ -136,7 +135,7 @@ int relay(request *asked, const char *const *words, const char *type, int tolera
     *self = (child){.tolerated = tolerated, .output = -1, .messages = -1};
     self->browser =
         MHD_get_connection_info(asked->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    struct MHD_Response *response = NULL;
+    struct MHD_Response *response = nullptr;
     int rc = start(self, words);
     if (rc == CKPT_OK && (rc = await_start(self, words[0])) == CKPT_OK)
         response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK, read_output, self,

@@ -5,9 +5,9 @@
 
 #include "tools/browse/request.h"
 
-/* `words` ends in NULL, and starts with a program beside this one. A command that fails before any
- * output gives its message as the error. One whose exit status is later above `tolerated` breaks
- * the response off, so that no browser takes it for whole. */
+/* `words` ends in nullptr, and starts with a program beside this one. A command that fails before
+ * any output gives its message as the error. One whose exit status is later above `tolerated`
+ * breaks the response off, so that no browser takes it for whole. */
 int relay(request *asked, const char *const *words, const char *type, int tolerated);
 
 #endif

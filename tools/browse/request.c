@@ -6,7 +6,7 @@
 const char *request_value(const request *asked, const char *name)
 {
     const char *value = MHD_lookup_connection_value(asked->connection, MHD_GET_ARGUMENT_KIND, name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 int request_need(const request *asked, const char *name, const char **value)
@@ -34,7 +34,7 @@ int request_reply(request *asked, const char *type, struct MHD_Response *respons
 int request_reply_bytes(request *asked, const char *type, void *bytes, size_t size)
 {
     struct MHD_Response *response =
-        bytes ? MHD_create_response_from_buffer_with_free_callback(size, bytes, free) : NULL;
+        bytes ? MHD_create_response_from_buffer_with_free_callback(size, bytes, free) : nullptr;
     if (!response)
         free(bytes);
     return request_reply(asked, type, response);

@@ -16,11 +16,11 @@ typedef struct {
 /* Makes a response, or returns an error, whose text the page then shows. */
 typedef int handler(request *asked);
 
-/* A parameter of the URL; NULL if it is absent or empty. */
+/* A parameter of the URL; nullptr if it is absent or empty. */
 const char *request_value(const request *asked, const char *name);
 int request_need(const request *asked, const char *name, const char **value);
 
-/* Each takes over what it is given. NULL is CKPT_ENOMEM. */
+/* Each takes over what it is given. nullptr is CKPT_ENOMEM. */
 int request_reply(request *asked, const char *type, struct MHD_Response *response);
 int request_reply_bytes(request *asked, const char *type, void *bytes, size_t size);
 int request_reply_json(request *asked, json_t *value);

@@ -69,7 +69,7 @@ static const char *header(const request *asked, const char *name)
 
 static const char *after(const char *text, const char *prefix)
 {
-    return text && strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return text && strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : nullptr;
 }
 
 /* With any port, since a tunnel's end has its own. */
@@ -129,7 +129,7 @@ static const asset *find_asset(const char *path)
     const asset *file = assets;
     while (file->path && strcmp(file->path, strcmp(path, "/") ? path : "/index.html") != 0)
         file++;
-    return file->path ? file : NULL;
+    return file->path ? file : nullptr;
 }
 
 /* Returns an HTTP status. Unless that is 200, ckpt_error() says why. */
@@ -174,10 +174,9 @@ static enum MHD_Result send_answer(request *asked, unsigned status)
 
 /* Called once for the headers, once for each part of the body, and once more at its end. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, const char *version,
+                                  const char *path, const char *method, const char *,
                                   const char *part, size_t *size, void **state)
 {
-    (void)version;
     const server *self = context;
     form *body = *state;
     if (!body)
@@ -194,14 +193,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return MHD_YES;
 }
 
-static void on_completed(void *context, struct MHD_Connection *connection, void **state,
-                         enum MHD_RequestTerminationCode why)
+static void on_completed(void *, struct MHD_Connection *, void **state,
+                         enum MHD_RequestTerminationCode)
 {
-    (void)context;
-    (void)connection;
-    (void)why;
     free(*state);
-    *state = NULL;
+    *state = nullptr;
 }
 
 /* Returns the socket, or an error. */
@@ -235,10 +231,10 @@ int server_start(server *self)
     if (listener < 0)
         return listener;
     self->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, self, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr,
+        nullptr, on_request, self, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STRANGER_SECONDS,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, nullptr, MHD_OPTION_END);
     return self->daemon ? CKPT_OK : ckpt__fail_errno(CKPT_EIO, errno, "cannot start the server");
 }
 

@@ -9,7 +9,7 @@
 static int open_snapshot(const request *asked, const char *parameter, ckpt_snapshot **snapshot)
 {
     const char *text;
-    target aim = {0};
+    target aim = {};
     int rc = request_need(asked, parameter, &text);
     if (rc == CKPT_OK && (rc = target_parse(asked->store, text, &aim)) == CKPT_OK)
         rc = ckpt_snapshot_open(asked->store, aim.name, aim.seq, snapshot);
@@ -55,7 +55,7 @@ int subject_open(const request *asked, const char *parameter, subject *self)
 {
     *self = (subject){.info.struct_size = sizeof self->info};
     const char *region;
-    ckpt_snapshot *snapshot = NULL;
+    ckpt_snapshot *snapshot = nullptr;
     int rc;
     if ((rc = request_need(asked, "region", &region)) == CKPT_OK &&
         (rc = read_rank(asked, &self->rank)) == CKPT_OK &&
@@ -69,7 +69,7 @@ int subject_open(const request *asked, const char *parameter, subject *self)
 void subject_close(subject *self)
 {
     ckpt_view_close(self->view);
-    self->view = NULL;
+    self->view = nullptr;
 }
 
 int subject_serve(request *asked, int (*reply)(request *asked, subject *self))

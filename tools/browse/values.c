@@ -62,7 +62,7 @@ int handle_nan(request *asked)
 
 static int count_nans(const subject *self, uint32_t rank, uint64_t *nans)
 {
-    store_stats stats = {0};
+    store_stats stats = {};
     int rc = store_reader_stats(self->view->snapshot->reader, rank, self->info.name, &stats);
     *nans = stats.nans;
     return rc;
@@ -97,7 +97,7 @@ static json_t *cell_json(const column *part, const char *element)
     size_t length = columns_text_length(packed, part->form.count);
     FILE *stream = fmemopen(text, sizeof text - 1, "w");
     if (!stream)
-        return NULL;
+        return nullptr;
     ckpt__print_quoted(stream, packed, length < CHARS_SHOWN ? length : CHARS_SHOWN);
     fputs(length > CHARS_SHOWN ? "..." : "", stream);
     fclose(stream);
@@ -163,9 +163,9 @@ static int print_buffer(const subject *self, char *text, size_t *length)
                           "'ckpt cat' prints them",
                           BYTES_MAX >> 20);
     int rc = ckpt_view_buffer(self->view, &buffer);
-    FILE *stream = rc == CKPT_OK ? fmemopen(text, TEXT_SHOWN + 2, "w") : NULL;
+    FILE *stream = rc == CKPT_OK ? fmemopen(text, TEXT_SHOWN + 2, "w") : nullptr;
     if (stream) {
-        rc = ckpt_buffer_print(stream, NULL, buffer);
+        rc = ckpt_buffer_print(stream, nullptr, buffer);
         fclose(stream);
     } else if (rc == CKPT_OK) {
         rc = ckpt__no_memory();

@@ -27,10 +27,8 @@ static int print_raw(const pick *found)
 }
 
 /* A file on a terminal: its lines, with anything that could steer the terminal escaped. */
-static int print_lines(void *context, const char *bytes, size_t count, uint64_t position)
+static int print_lines(void *, const char *bytes, size_t count, uint64_t)
 {
-    (void)context;
-    (void)position;
     for (const char *end = bytes + count; bytes < end;) {
         char *line =
             strndup(bytes, (size_t)(end - bytes) < BUFSIZ ? (size_t)(end - bytes) : BUFSIZ);
@@ -56,7 +54,7 @@ static int print_buffer(printer *out, const cli *line, const pick *found)
     if (rc < 0)
         return rc;
     rc = line->json ? cat_buffer_json(out, found->info.name, buffer)
-                    : ckpt_buffer_print(stdout, NULL, buffer);
+                    : ckpt_buffer_print(stdout, nullptr, buffer);
     ckpt_buffer_free(buffer);
     return ckpt__view_about(rc, found->view);
 }
@@ -73,7 +71,7 @@ static int print_pick(printer *out, const cli *line, const pick *found)
     if (line->json)
         return cat_array_json(out, found);
     if (found->info.kind == CKPT_REGION_FILE && !cli_flag(line, "index"))
-        return terminal ? rows_walk(found, out, print_lines, NULL) : print_raw(found);
+        return terminal ? rows_walk(found, out, print_lines, nullptr) : print_raw(found);
     return cat_table(out, found, cli_flag(line, "index"));
 }
 
@@ -94,9 +92,9 @@ static int find_nan(pick *found)
 static int print_region(const cli *line, ckpt_snapshot *snapshot, int rank)
 {
     pick found;
-    printer out = {0};
+    printer out = {};
     bool nan = cli_flag(line, "first-nan");
-    int rc = pick_open(snapshot, line->operands[1], line->count > 2 ? line->operands[2] : NULL,
+    int rc = pick_open(snapshot, line->operands[1], line->count > 2 ? line->operands[2] : nullptr,
                        rank, &found);
     if (rc == CKPT_OK && (rc = pick_check_readable(&found)) == CKPT_OK && nan)
         rc = find_nan(&found);
@@ -135,9 +133,9 @@ const cli_command cat_command = {
     .options =
         (const cli_option[]){
             {"rank", 'r', "N", "this rank's own part"},
-            {"index", 'i', NULL, "start each line with its place in the array"},
-            {"first-nan", 0, NULL, "only the first element that holds a NaN, and its place"},
-            {"raw", 0, NULL, "the packed bytes, in the region's order"},
-            {0}},
+            {"index", 'i', nullptr, "start each line with its place in the array"},
+            {"first-nan", 0, nullptr, "only the first element that holds a NaN, and its place"},
+            {"raw", 0, nullptr, "the packed bytes, in the region's order"},
+            {}},
     .run = run,
 };

@@ -56,7 +56,7 @@ static int print_chars(printer *out, const char *chars, size_t room)
         return CKPT_OK;
     }
     json_t *exact = json_stringn(chars, length);
-    char *text = exact ? NULL : strndup(chars, room);
+    char *text = exact ? nullptr : strndup(chars, room);
     int rc = dump(out, text ? text_json(text) : exact, 0);
     free(text);
     return rc;
@@ -136,9 +136,8 @@ static int print_entry(nesting *self, const char *packed)
     return rc;
 }
 
-static int print_elements(void *context, const char *elements, size_t count, uint64_t position)
+static int print_elements(void *context, const char *elements, size_t count, uint64_t)
 {
-    (void)position;
     nesting *self = context;
     int rc = CKPT_OK;
     for (; rc == CKPT_OK && count; count--, elements += self->form.width) {
@@ -189,8 +188,8 @@ static json_t *variable_json(const ckpt_type *type, const void *value)
     char *text;
     if (type == CKPT_STRING)
         return text_json(*(char *const *)value);
-    if (ckpt_format(&text, NULL, value, 1, type) < 0)
-        return NULL;
+    if (ckpt_format(&text, nullptr, value, 1, type) < 0)
+        return nullptr;
     json_t *json = text_json(text);
     free(text);
     return json;
@@ -198,7 +197,7 @@ static json_t *variable_json(const ckpt_type *type, const void *value)
 
 static int print_variable(printer *out, ckpt__item *item)
 {
-    void *data = NULL;
+    void *data = nullptr;
     int rc = ckpt__values_new(item->count, item->element, &data);
     if (rc < 0 ||
         (rc = ckpt__values_unpack(&item->payload, data, item->count, item->element)) < 0) {

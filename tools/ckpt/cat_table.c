@@ -42,8 +42,7 @@ static size_t measure_cell(const column *cell, const char *element)
     char text[CKPT__SCALAR_TEXT];
     if (cell->form.kind == CKPT__CLASS_CHAR)
         return chars_width(cell, element);
-    return (size_t)(printer_scalar(&(printer){0}, text, &cell->form, element + cell->offset) -
-                    text);
+    return (size_t)(printer_scalar(&(printer){}, text, &cell->form, element + cell->offset) - text);
 }
 
 /* `text` has room for any scalar. */
@@ -94,7 +93,7 @@ static void print_heading(printing *self)
     for (size_t i = 0; self->indexed && i < self->found->info.ndims; i++)
         printer_pad(self->out, 0, self->digits[i] + 2 + (i ? 0 : GAP));
     for (size_t i = 0; i < self->list.count; i++) {
-        size_t width = text_print(NULL, self->list.columns[i].name);
+        size_t width = text_print(nullptr, self->list.columns[i].name);
         widen(self, i, width);
         printer_pad(self->out, width, self->widths[i] + (i ? GAP : 0));
         text_print(printer_stream(self->out), self->list.columns[i].name);
@@ -146,7 +145,7 @@ static int arrange(printing *self)
     self->per_line = rows ? found->shape[--axes] : 1;
     self->per_plane = axes >= 2 ? self->per_line * found->shape[axes - 1] : UINT64_MAX;
     for (size_t i = 0; i < found->info.ndims; i++)
-        self->digits[i] = (size_t)snprintf(NULL, 0, "%" PRIu64, found->info.shape[i] - 1);
+        self->digits[i] = (size_t)snprintf(nullptr, 0, "%" PRIu64, found->info.shape[i] - 1);
     if (kind == CKPT__CLASS_CHAR && !(self->line = malloc(self->per_line + 1)))
         return ckpt__no_memory();
     return (self->widths = calloc(self->list.count + 1, sizeof *self->widths)) ? CKPT_OK

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const char *name;
     int rank;
-    const char *note; /* where there are no elements to pair up; else NULL */
+    const char *note; /* where there are no elements to pair up; else nullptr */
     ckpt_difference difference;
     uint64_t elements;
     size_t naxes;
@@ -143,7 +143,7 @@ static int open_side(ckpt_snapshot *snapshot, const char *name, int rank, bool t
     *side = (pick){.info.struct_size = sizeof side->info};
     if (rank >= 0 && (uint32_t)rank >= ranks_of(snapshot))
         return CKPT_OK;
-    int rc = typed ? pick_open(snapshot, name, NULL, rank, side)
+    int rc = typed ? pick_open(snapshot, name, nullptr, rank, side)
                    : ckpt_view_open(snapshot, name, rank, &side->view);
     if (rc == CKPT_OK && side->sliced)
         return ckpt__fail(CKPT_EINVAL,
@@ -184,7 +184,7 @@ static int compare_sides(diffing *self, const char *name, int rank, bool typed, 
 
 static int compare_region(diffing *self, const char *name, int rank, bool typed)
 {
-    pick sides[2] = {0};
+    pick sides[2] = {};
     int rc;
     if ((rc = open_side(self->sides[0], name, rank, typed, &sides[0])) == CKPT_OK &&
         (rc = open_side(self->sides[1], name, rank, typed, &sides[1])) == CKPT_OK)
@@ -224,7 +224,7 @@ static int compare_all(diffing *self)
 static int read_tolerance(const cli *line, const char *name, double *tolerance)
 {
     const char *text = cli_value(line, name);
-    char *end = NULL;
+    char *end = nullptr;
     if (!text)
         return CKPT_OK;
     *tolerance = strtod(text, &end);
@@ -239,7 +239,7 @@ static int open_sides(diffing *self)
 {
     const cli *line = self->line;
     const char *other = cli_value(line, "other-store");
-    char *second = NULL;
+    char *second = nullptr;
     if (other && !*other)
         return ckpt__fail(CKPT_EINVAL, "--other-store is empty; give the store's folder");
     int rc = ckpt__store_path(other ? other : line->store, &second);
@@ -261,7 +261,7 @@ static int print_result(diffing *self)
     if (!self->differing)
         return CKPT_OK;
     table rows = self->rows;
-    self->rows = (table){0};
+    self->rows = (table){};
     return table_print(&rows);
 }
 
@@ -297,6 +297,6 @@ const cli_command diff_command = {
                                     {"relative", 0, "X", "also allow X times the larger magnitude"},
                                     {"rank", 'r', "N", "compare only what this rank holds"},
                                     {"other-store", 0, "DIR", "the store of B"},
-                                    {0}},
+                                    {}},
     .run = run,
 };

@@ -9,21 +9,18 @@
 #include "tools/common/records.h"
 #include "tools/common/text.h"
 
-#define COLUMNS(...) ((const record_column[]){__VA_ARGS__, {0}})
-#define JOB_COLUMN                \
-    {                             \
-        "JOB", "job", RECORD_TEXT \
-    }
+#define COLUMNS(...) ((const record_column[]){__VA_ARGS__, {}})
+#define JOB_COLUMN {"JOB", "job", RECORD_TEXT}
 
 static const struct {
     const char *key, *part; /* with `part`, the table is of that array in each record */
     const record_column *columns;
 } sections[] = {
-    {"daemons", NULL,
+    {"daemons", nullptr,
      COLUMNS({"HOST", "host", RECORD_TEXT}, {"PID", "pid", RECORD_NUMBER},
              {"VERSION", "version", RECORD_TEXT}, {"CONNECTIONS", "connections", RECORD_NUMBER},
              {"STORE", "store", RECORD_TEXT}, {"SOCKET", "socket", RECORD_TEXT})},
-    {"segments", NULL,
+    {"segments", nullptr,
      COLUMNS(JOB_COLUMN, {"OWNED", "owned", RECORD_TEXT}, {"STATE", "state", RECORD_TEXT},
              {"RANKS", "size", RECORD_NUMBER}, {"LAUNCH", "launch", RECORD_TEXT})},
     {"segments", "ranks",
@@ -35,21 +32,21 @@ static const struct {
     {"segments", "snapshots",
      COLUMNS(JOB_COLUMN, {"SEQ", "seq", RECORD_NUMBER}, {"STEP", "step", RECORD_NUMBER},
              {"SIZE", "bytes", RECORD_SIZE}, {"STORED", "stored_bytes", RECORD_SIZE})},
-    {"segment_sizes", NULL,
+    {"segment_sizes", nullptr,
      COLUMNS(JOB_COLUMN, {"RANKS", "ranks", RECORD_NUMBER}, {"REGIONS", "regions", RECORD_NUMBER},
              {"SNAPSHOTS", "snapshots", RECORD_NUMBER}, {"STATE", "bytes", RECORD_SIZE},
              {"STAGING", "staging_bytes", RECORD_SIZE})},
-    {"triggers", NULL,
+    {"triggers", nullptr,
      COLUMNS(JOB_COLUMN, {"ID", "id", RECORD_NUMBER}, {"NAME", "name", RECORD_TEXT},
              {"RULE", "rule", RECORD_TEXT}, {"ONCE", "once", RECORD_TEXT},
              {"STOP", "stop", RECORD_TEXT}, {"FIRED", "fired", RECORD_NUMBER},
              {"NEXT IN", "next_seconds", RECORD_DURATION},
              {"NEXT STEP", "next_step", RECORD_NUMBER})},
-    {"subscriptions", NULL,
+    {"subscriptions", nullptr,
      COLUMNS({"ID", "id", RECORD_NUMBER}, {"NAME", "name", RECORD_TEXT}, JOB_COLUMN,
              {"PID", "pid", RECORD_NUMBER}, {"DELIVERED", "delivered", RECORD_NUMBER},
              {"QUEUED", "queued", RECORD_NUMBER}, {"DROPPED", "dropped", RECORD_NUMBER})},
-    {"callbacks", NULL,
+    {"callbacks", nullptr,
      COLUMNS({"SUBSCRIPTION", "subscription", RECORD_NUMBER}, {"TIME", "event.time", RECORD_TIME},
              {"JOB", "event.job", RECORD_TEXT}, {"EVENT", "event.event", RECORD_TEXT},
              {"SEQ", "event.seq", RECORD_NUMBER})},
@@ -126,14 +123,14 @@ static int read_question(const cli *line, ckpt__message *question)
     for (const view *v = views; v < views + CKPT__COUNT(views); v++)
         if (strcmp(word, v->word) == 0) {
             question->command = v->command;
-            return read_operand(v, line->count > 1 ? line->operands[1] : NULL, &question->dump);
+            return read_operand(v, line->count > 1 ? line->operands[1] : nullptr, &question->dump);
         }
     return ckpt__fail(CKPT_EINVAL, "there is no view '%.40s'; --help lists them", word);
 }
 
 static int run(const cli *line)
 {
-    ckpt__message question = {.dump = {0}};
+    ckpt__message question = {.dump = {}};
     json_t *answer;
     if (read_question(line, &question) < 0)
         return cli_misuse(line, "%s", ckpt_error());
@@ -160,6 +157,6 @@ const cli_command dump_command = {
     .most = 2,
     .json = true,
     .options =
-        (const cli_option[]){{"job", 0, "JOB", "ask this job's owner, and only about it"}, {0}},
+        (const cli_option[]){{"job", 0, "JOB", "ask this job's owner, and only about it"}, {}},
     .run = run,
 };

@@ -40,7 +40,7 @@ static int run(const cli *line)
     size_t stem = dot ? (size_t)(dot - name) : strlen(name), before_seq = strcspn(name, "@");
     char *job = line->count > 1 ? strdup(line->operands[1])
                                 : strndup(name, stem < before_seq ? stem : before_seq);
-    ckpt_snapshot *snapshot = NULL;
+    ckpt_snapshot *snapshot = nullptr;
     int rc = job ? ckpt_snapshot_open_file(path, &snapshot) : ckpt__no_memory();
     if (rc == CKPT_OK)
         rc = import(line, snapshot, job);

@@ -85,10 +85,10 @@ static int list_snapshots(const cli *line, target *aim)
 
 typedef struct {
     const char *name, *state;
-    const char *host;    /* of its owner, or NULL */
-    const char *problem; /* or NULL */
+    const char *host;    /* of its owner, or nullptr */
+    const char *problem; /* or nullptr */
     store_catalog catalog;
-    const store_snapshot *newest; /* the newest readable one, or NULL */
+    const store_snapshot *newest; /* the newest readable one, or nullptr */
     size_t damaged;
 } job_summary;
 
@@ -124,7 +124,7 @@ static json_t *job_json(const char *store, const job_summary *job)
 
 static int read_job(const char *store, job_summary *job, store_holder *holder)
 {
-    store_job *folder = NULL;
+    store_job *folder = nullptr;
     int rc = store_job_open(store, job->name, false, &folder);
     if (rc < 0)
         return rc;
@@ -143,11 +143,11 @@ static int read_job(const char *store, job_summary *job, store_holder *holder)
 static int list_job(const cli *line, const char *name, table *rows, json_t *list)
 {
     job_summary job = {.name = name};
-    store_holder holder = {0};
+    store_holder holder = {};
     bool readable = read_job(line->store, &job, &holder) == CKPT_OK;
     job.state = readable ? summary_state(&job.catalog, &holder) : "unreadable";
     job.problem = readable ? job.catalog.problem : ckpt_error();
-    job.host = holder.held ? holder.host : NULL;
+    job.host = holder.held ? holder.host : nullptr;
     if (job.problem)
         cli_say(line, "%s: %s", name, job.problem);
     int rc = readable ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -181,8 +181,8 @@ static int list_jobs(const cli *line, char **names)
 
 static int run(const cli *line)
 {
-    target aim = {0};
-    char **names = NULL;
+    target aim = {};
+    char **names = nullptr;
     int rc = line->count ? target_open(line->store, line->operands[0], &aim)
                          : target_list_jobs(line->store, &names);
     if (rc == CKPT_OK)

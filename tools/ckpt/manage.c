@@ -27,7 +27,7 @@ static int apply(const target *aim, ckpt__link *link, const change *wanted, uint
 
 static int check_all_removable(const target *aim)
 {
-    store_holder holder = {0};
+    store_holder holder = {};
     int rc = store_holder_read(aim->job, &holder);
     if (rc == CKPT_OK && holder.held && holder.local && *holder.description)
         rc = ckpt__fail(CKPT_EBUSY, "%s is running; stop it first with 'ckpt-request --term %s'",
@@ -159,8 +159,9 @@ const cli_command rm_command = {
                "one lost file would all spoil.",
     .least = 1,
     .most = CLI_ANY,
-    .options = (const cli_option[]){{"all", 0, NULL, "remove every snapshot of each JOB"},
-                                    {"force", 0, NULL, "even if those that stay all need one file"},
-                                    {0}},
+    .options =
+        (const cli_option[]){{"all", 0, nullptr, "remove every snapshot of each JOB"},
+                             {"force", 0, nullptr, "even if those that stay all need one file"},
+                             {}},
     .run = run_rm,
 };

@@ -36,8 +36,8 @@ static void keep_only(common_files *common, const store_file *files, size_t coun
 /* A snapshot that cannot be read backs nothing up. */
 static void add_snapshot(common_files *common, const store_job *job, uint64_t seq)
 {
-    store_reader *reader = NULL;
-    store_file *files = NULL;
+    store_reader *reader = nullptr;
+    store_file *files = nullptr;
     size_t count = 0;
     int rc = store_reader_open(job, seq, &reader);
     if (rc == CKPT_OK)
@@ -58,8 +58,8 @@ static void add_snapshot(common_files *common, const store_job *job, uint64_t se
 static bool hangs_on_one_file(const target *aim, const target *doomed, size_t count,
                               store_file *file)
 {
-    common_files common = {0};
-    for (const store_snapshot *s = NULL;
+    common_files common = {};
+    for (const store_snapshot *s = nullptr;
          (common.count || !common.snapshots) && (s = summary_resume_point(&aim->catalog, s));)
         if (!is_doomed(doomed, count, aim->name, s->info.seq))
             add_snapshot(&common, aim->job, s->info.seq);
@@ -76,7 +76,7 @@ static int check_job(target *aim, const target *doomed, size_t count)
     char name[STORE_FILE_NAME];
     int rc = target_read_catalog(aim);
     if (rc < 0 || !hangs_on_one_file(aim, doomed, count, &file) ||
-        hangs_on_one_file(aim, NULL, 0, &file))
+        hangs_on_one_file(aim, nullptr, 0, &file))
         return rc;
     return ckpt__fail(CKPT_EINVAL,
                       "nothing was removed: all that %s could then resume from would need the one "

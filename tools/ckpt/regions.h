@@ -7,6 +7,6 @@
 #include <ckpt_reader.h>
 
 int regions_print(ckpt_snapshot *snapshot, int rank);
-int regions_json(ckpt_snapshot *snapshot, int rank, json_t **regions); /* NULL: out of memory */
+int regions_json(ckpt_snapshot *snapshot, int rank, json_t **regions); /* nullptr: out of memory */
 
 #endif

@@ -18,7 +18,7 @@
 enum { MOST_HOST_ROWS = 16 };
 
 typedef struct {
-    char name[sizeof((ckpt_proc_stats){0}).node + 1];
+    char name[sizeof((ckpt_proc_stats){}).node + 1];
     ckpt_node_stats node;
     uint64_t ranks, threads, resident_bytes, peak_bytes;
     double cpu_seconds;
@@ -56,7 +56,7 @@ static int add_processes(ckpt_buffer *statistics, host_summary *host)
 static int read_hosts(showing *self)
 {
     size_t parts = store_reader_parts(self->opened->reader);
-    ckpt_buffer statistics = {0};
+    ckpt_buffer statistics = {};
     int rc = (self->hosts = calloc(parts + 1, sizeof *self->hosts)) ? CKPT_OK : ckpt__no_memory();
     for (size_t part = 0; rc == CKPT_OK && part < parts; part++) {
         rc = store_reader_statistics(self->opened->reader, part, &statistics);
@@ -191,7 +191,7 @@ static int print_json(const showing *self)
 
 static int run(const cli *line)
 {
-    showing self = {0};
+    showing self = {};
     int rc = read_all(line, &self);
     if (rc == CKPT_OK)
         rc = line->json ? print_json(&self) : print_text(&self);
@@ -213,6 +213,6 @@ const cli_command show_command = {
     .least = 1,
     .most = 1,
     .json = true,
-    .options = (const cli_option[]){{"rank", 'r', "N", "only the regions of this rank"}, {0}},
+    .options = (const cli_option[]){{"rank", 'r', "N", "only the regions of this rank"}, {}},
     .run = run,
 };

@@ -22,7 +22,7 @@ static const record_column job_columns[] = {
     {"AT RISK", "risk_seconds", RECORD_DURATION},
     {"SAVING", "save_share", RECORD_PERCENT},
     {"PROBLEM", "problem", RECORD_TEXT},
-    {0},
+    {},
 };
 
 static const record_column host_columns[] = {
@@ -35,7 +35,7 @@ static const record_column host_columns[] = {
     {"LOAD", "load", RECORD_NUMBER},
     {"MEMORY", "memory_bytes", RECORD_SIZE},
     {"AVAILABLE", "available_bytes", RECORD_SIZE},
-    {0},
+    {},
 };
 
 static int add_named(const cli *line, json_t *jobs)
@@ -56,7 +56,7 @@ static int add_named(const cli *line, json_t *jobs)
 /* One job that cannot be reached must not hide the others. */
 static int add_all(const cli *line, json_t *jobs)
 {
-    char **names = NULL;
+    char **names = nullptr;
     int rc = target_list_jobs(line->store, &names);
     for (size_t i = 0; rc == CKPT_OK && names[i]; i++) {
         json_t *status;
@@ -112,6 +112,6 @@ const cli_command status_command = {
                "for which saves have blocked the job. A JOB that is not running is an error.",
     .most = 1,
     .json = true,
-    .options = (const cli_option[]){{"prometheus", 0, NULL, "print Prometheus text"}, {0}},
+    .options = (const cli_option[]){{"prometheus", 0, nullptr, "print Prometheus text"}, {}},
     .run = run,
 };

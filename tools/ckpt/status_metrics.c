@@ -25,7 +25,7 @@ static const metric job_metrics[] = {
     {"at_risk_seconds", "risk_seconds", "Running time that a crash would lose."},
     {"at_risk_steps", "risk_steps", "Steps that a crash would lose."},
     {"saving_ratio", "save_share", "Share of the running time for which saves blocked the job."},
-    {0},
+    {},
 };
 
 static const metric host_metrics[] = {
@@ -36,7 +36,7 @@ static const metric host_metrics[] = {
     {"host_load1", "load", "One-minute load average of the host."},
     {"host_memory_bytes", "memory_bytes", "Memory of the host."},
     {"host_available_bytes", "available_bytes", "Memory available on the host."},
-    {0},
+    {},
 };
 
 static void print_label(const char *name, const json_t *value)

@@ -23,7 +23,7 @@ static char *join_words(const char *const *words, size_t count)
 static int ask(const cli *line, const ckpt__message *question)
 {
     target aim;
-    json_t *answer = NULL;
+    json_t *answer = nullptr;
     int rc = target_open(line->store, line->operands[1], &aim);
     if (rc == CKPT_OK && aim.seq)
         rc = ckpt__fail(CKPT_EINVAL, "triggers belong to a whole job; write %s", aim.name);
@@ -50,7 +50,7 @@ static int run(const cli *line)
 {
     const char *action = line->operands[0];
     if (strcmp(action, "ls") == 0 && line->count == 2)
-        return ask(line, CKPT__MESSAGE(DUMP_TRIGGERS, .dump = {0}));
+        return ask(line, CKPT__MESSAGE(DUMP_TRIGGERS, .dump = {}));
     if (strcmp(action, "add") == 0 && line->count >= 3)
         return add(line);
     if (strcmp(action, "rm") == 0 && line->count == 3)

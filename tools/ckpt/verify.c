@@ -19,10 +19,10 @@
 typedef struct {
     const cli *line;
     progress meter;
-    json_t *damage; /* becomes NULL for lack of memory */
+    json_t *damage; /* becomes nullptr for lack of memory */
     uint64_t snapshots, spoiled, bytes;
     char title[CKPT__ERROR_MAX]; /* of the snapshot being read; "" between them */
-    const char *job;             /* NULL for a lone file */
+    const char *job;             /* nullptr for a lone file */
     /* The first damage of that snapshot, and the first that lies in a file which is still there. */
     ckpt__failure first, lasting;
 } verifying;
@@ -41,7 +41,7 @@ static void note(void *context, const store_damage *damage)
     text_json_append(&self->damage,
                      json_pack("{so so so so so}", "file", text_json(bare ? path : damage->file),
                                "problem", text_json(damage->problem), "snapshot",
-                               text_json(*self->title ? self->title : NULL), "rank",
+                               text_json(*self->title ? self->title : nullptr), "rank",
                                damage->rank < 0 ? json_null() : json_integer(damage->rank),
                                "region", text_json(damage->region)));
 }
@@ -54,7 +54,7 @@ static int check(verifying *self, int rc, store_reader *reader, const char *file
     if (rc == CKPT_OK && (rc = store_reader_verify(reader, note, self)) == CKPT_OK)
         self->bytes += store_reader_info(reader)->bytes;
     if (rc < 0 && json_array_size(self->damage) == before)
-        note(self, &(store_damage){file, ckpt_error(), rc, -1, NULL});
+        note(self, &(store_damage){file, ckpt_error(), rc, -1, nullptr});
     if (reader)
         store_reader_close(reader);
     self->snapshots++;
@@ -65,7 +65,7 @@ static int check(verifying *self, int rc, store_reader *reader, const char *file
 /* A running job may prune a snapshot while it is being read, which is no damage. */
 static bool was_pruned(const target *aim, uint64_t seq)
 {
-    store_catalog catalog = {0};
+    store_catalog catalog = {};
     bool gone =
         store_catalog_read(aim->job, &catalog) == CKPT_OK && !store_catalog_find(&catalog, seq);
     store_catalog_clear(&catalog);
@@ -87,7 +87,7 @@ static void record_damage(verifying *self, const target *aim, uint64_t seq, cons
 {
     if (!is_mine_to_change(aim))
         return;
-    store_holder holder = {0};
+    store_holder holder = {};
     int rc = store_holder_read(aim->job, &holder);
     if (rc == CKPT_OK)
         rc = daemon_manage(aim->store, aim->name, !holder.held || holder.local,
@@ -105,7 +105,7 @@ static void check_snapshot(verifying *self, const target *aim, const store_snaps
     char file[STORE_FILE_NAME];
     uint64_t seq = snapshot->info.seq;
     size_t before = json_array_size(self->damage);
-    store_reader *reader = NULL;
+    store_reader *reader = nullptr;
     store_file_name(&(store_file){STORE_SNAPSHOT_FILE, seq}, file);
     snprintf(self->title, sizeof self->title, "%s@%" PRIu64, aim->name, seq);
     int rc = snapshot->status < 0 ? ckpt__fail(snapshot->status, "%s", snapshot->problem)
@@ -130,7 +130,7 @@ static int check_job(verifying *self, target *aim)
     if (rc < 0)
         return rc;
     if (!aim->seq && aim->catalog.problem)
-        note(self, &(store_damage){"", aim->catalog.problem, CKPT_EDAMAGED, -1, NULL});
+        note(self, &(store_damage){"", aim->catalog.problem, CKPT_EDAMAGED, -1, nullptr});
     for (size_t i = 0; i < aim->catalog.count; i++)
         if (!aim->seq || aim->catalog.snapshots[i].info.seq == aim->seq)
             check_snapshot(self, aim, &aim->catalog.snapshots[i]);
@@ -146,15 +146,15 @@ static int check_named(verifying *self, const char *text, bool go_on)
     if (rc == CKPT_OK)
         rc = check_job(self, &aim);
     if (rc < 0 && go_on)
-        note(self, &(store_damage){"", ckpt_error(), rc, -1, NULL});
-    self->job = NULL;
+        note(self, &(store_damage){"", ckpt_error(), rc, -1, nullptr});
+    self->job = nullptr;
     target_close(&aim);
     return go_on ? CKPT_OK : rc;
 }
 
 static void check_file(verifying *self, const char *path)
 {
-    store_reader *reader = NULL;
+    store_reader *reader = nullptr;
     snprintf(self->title, sizeof self->title, "%s", path);
     int rc = store_reader_open_path(path, &reader);
     check(self, rc, reader, path);
@@ -164,7 +164,7 @@ static void check_file(verifying *self, const char *path)
 static int check_all(verifying *self)
 {
     const cli *line = self->line;
-    char **jobs = NULL;
+    char **jobs = nullptr;
     int rc = line->count ? CKPT_OK : target_list_jobs(line->store, &jobs);
     for (size_t i = 0; rc == CKPT_OK && jobs && jobs[i]; i++)
         rc = check_named(self, jobs[i], true);
@@ -199,7 +199,7 @@ static void print_victim(const json_t *damage)
     putchar('\n');
 }
 
-/* An object of each file's damage, in the order found; NULL for lack of memory. */
+/* An object of each file's damage, in the order found; nullptr for lack of memory. */
 static json_t *group_by_file(json_t *all)
 {
     json_t *files = json_object(), *damage;
@@ -210,7 +210,7 @@ static json_t *group_by_file(json_t *all)
         if ((!json_object_get(files, file) && json_object_set_new(files, file, json_array()) < 0) ||
             json_array_append(json_object_get(files, file), damage) < 0) {
             json_decref(files);
-            return NULL;
+            return nullptr;
         }
     }
     return files;

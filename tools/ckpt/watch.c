@@ -51,7 +51,7 @@ static void print_event(const json_t *event)
 /* What an event lacks is set empty, so that nothing is left over from the one before. */
 static int export_value(const char *name, const json_t *value)
 {
-    char *dumped = NULL;
+    char *dumped = nullptr;
     const char *text = value && !json_is_null(value) ? json_string_value(value) : "";
     if (!text)
         text = dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
@@ -75,12 +75,12 @@ static int export_event(const json_t *event)
 
 static int run_command(const cli *line, const char *command, const json_t *event)
 {
-    char *const words[] = {"sh", "-c", (char *)command, NULL};
+    char *const words[] = {"sh", "-c", (char *)command, nullptr};
     pid_t child;
     int status = 0;
     if (export_event(event) < 0 || setenv("CKPT_STORE", line->store, true) != 0)
         return ckpt__no_memory();
-    int error = posix_spawn(&child, "/bin/sh", NULL, NULL, words, environ);
+    int error = posix_spawn(&child, "/bin/sh", nullptr, nullptr, words, environ);
     if (error)
         return ckpt__fail_errno(CKPT_EIO, error, "cannot start /bin/sh");
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
@@ -189,7 +189,7 @@ static int run(const cli *line)
     watch w = {.line = line, .remaining = UINT64_MAX};
     if (read_options(&w) < 0)
         return cli_misuse(line, "%s", ckpt_error());
-    target aim = {0};
+    target aim = {};
     bool past_only = cli_flag(line, "no-follow");
     int rc = find_job(line, past_only, &aim);
     if (rc == CKPT_OK && past_only && access(line->store, F_OK) != 0)
@@ -221,10 +221,10 @@ const cli_command watch_command = {
             {"exec", 0, "COMMAND", "also run this on each event"},
             {"events", 0, "LIST", "only these, such as committed,failed"},
             {"count", 'n', "N", "exit after this many"},
-            {"history", 0, NULL, "begin with the events in the log"},
-            {"no-follow", 0, NULL, "print the events in the log, and exit"},
+            {"history", 0, nullptr, "begin with the events in the log"},
+            {"no-follow", 0, nullptr, "print the events in the log, and exit"},
             {"name", 0, "NAME", "the subscription's name in ckpt dump"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -53,7 +53,7 @@ static int accept_event(feed *events, json_t *event)
 
 static int accept_line(void *events, const char *line)
 {
-    json_t *event = json_loads(line, 0, NULL);
+    json_t *event = json_loads(line, 0, nullptr);
     int rc = accept_event(events, event);
     json_decref(event);
     return rc;
@@ -68,12 +68,12 @@ static followed_log *find_log(feed *events, const char *job)
 {
     followed_log *fresh = calloc(1, sizeof *fresh);
     if (!fresh)
-        return NULL;
+        return nullptr;
     snprintf(fresh->job, sizeof fresh->job, "%s", job);
     followed_log **found = tsearch(fresh, &events->logs, compare_logs);
     if (!found || *found != fresh)
         free(fresh);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 /* A watch that raises alarms must outlast a file server's bad minute. */
@@ -98,7 +98,7 @@ static int read_log(feed *events, const char *job)
 
 static int read_every_log(feed *events)
 {
-    char **names = NULL;
+    char **names = nullptr;
     size_t count = 0;
     int rc = store_list_jobs(events->line->store, &names, &count);
     if (rc < 0)
@@ -127,7 +127,7 @@ int feed_read_logs(feed *events, bool skip)
 static void disconnect(feed *events)
 {
     ckpt__link_close(events->link);
-    events->link = NULL;
+    events->link = nullptr;
 }
 
 int feed_subscribe(feed *events)
@@ -146,7 +146,7 @@ int feed_subscribe(feed *events)
 /* The log comes first, since it may hold earlier events that ckptd has dropped or never had. */
 static int accept_sent(feed *events, const char *line)
 {
-    json_t *event = json_loads(line, 0, NULL);
+    json_t *event = json_loads(line, 0, nullptr);
     const char *job = json_string_value(json_object_get(event, "job"));
     int rc = job ? read_log(events, job) : CKPT_OK;
     if (rc == CKPT_OK)

@@ -16,8 +16,8 @@ typedef int feed_handler(void *context, const json_t *event);
 
 typedef struct {
     const cli *line;  /* for the store, and for warnings */
-    const char *job;  /* or NULL for all */
-    const char *name; /* of the subscription, or NULL */
+    const char *job;  /* or nullptr for all */
+    const char *name; /* of the subscription, or nullptr */
     bool patient;     /* a log that cannot be read is reported, and tried again */
     feed_handler *handle;
     void *context;

@@ -18,12 +18,12 @@
 /* A command's own options come first in the table, and these follow. */
 static const cli_option shared_options[] = {
     {"store", 0, "DIR", "the store's folder (default: $CKPT_STORE, else ./ckpt-store)"},
-    {"help", 'h', NULL, "show this help"},
-    {"version", 'V', NULL, "show the version"},
-    {"json", 0, NULL, "print JSON"},
+    {"help", 'h', nullptr, "show this help"},
+    {"version", 'V', nullptr, "show the version"},
+    {"json", 0, nullptr, "print JSON"},
 };
 
-/* NULL past the last. */
+/* nullptr past the last. */
 static const cli_option *option_at(const cli_command *command, size_t index)
 {
     size_t own = 0;
@@ -32,7 +32,7 @@ static const cli_option *option_at(const cli_command *command, size_t index)
     if (index < own)
         return &command->options[index];
     size_t shared = CKPT__COUNT(shared_options) - !command->json;
-    return index - own < shared ? &shared_options[index - own] : NULL;
+    return index - own < shared ? &shared_options[index - own] : nullptr;
 }
 
 static size_t count_options(const cli_command *command)
@@ -49,12 +49,12 @@ const char *cli_value(const cli *line, const char *name)
     for (size_t i = 0; (option = option_at(line->command, i)); i++)
         if (strcmp(option->name, name) == 0)
             return line->values[i];
-    return NULL;
+    return nullptr;
 }
 
 bool cli_flag(const cli *line, const char *name)
 {
-    return cli_value(line, name) != NULL;
+    return cli_value(line, name) != nullptr;
 }
 
 int cli_count(const cli *line, const char *name, uint64_t *count)
@@ -96,9 +96,9 @@ int cli_misuse(const cli *line, const char *format, ...)
 
 char *cli_sibling(const char *name)
 {
-    char *own = realpath("/proc/self/exe", NULL), *path = NULL;
+    char *own = realpath("/proc/self/exe", nullptr), *path = nullptr;
     if (own && asprintf(&path, "%.*s%s", (int)(basename(own) - own), own, name) < 0)
-        path = NULL;
+        path = nullptr;
     free(own);
     return path;
 }
@@ -106,7 +106,7 @@ char *cli_sibling(const char *name)
 void cli_sleep(double seconds)
 {
     time_t whole = (time_t)seconds;
-    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, nullptr);
 }
 
 static int print_help(const cli_command *command)
@@ -227,11 +227,11 @@ int cli_main(const cli_command *command, int argc, char **argv)
 {
     ckpt__reserve_standard_streams();
     setlocale(LC_CTYPE, "C.UTF-8");
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* whole lines, beside a job's own */
+    setvbuf(stderr, nullptr, _IOLBF, BUFSIZ); /* whole lines, beside a job's own */
     size_t count = count_options(command);
     cli line = {.command = command, .values = calloc(count + 1, sizeof(char *))};
     struct poptOption *table = calloc(count + 1, sizeof *table);
-    poptContext parser = NULL;
+    poptContext parser = nullptr;
     if (table && line.values) {
         fill_popt_table(command, table);
         argc = split_words(&line, argc, argv);

@@ -10,7 +10,7 @@ enum { CLI_EXIT_USAGE = 2, CLI_ANY = -1 };
 typedef struct {
     const char *name;  /* without the dashes */
     char letter;       /* or 0 */
-    const char *value; /* what the help calls its value, such as "N"; NULL for a flag */
+    const char *value; /* what the help calls its value, such as "N"; nullptr for a flag */
     const char *help;
 } cli_option;
 
@@ -20,12 +20,12 @@ typedef struct {
     const char *name;          /* "ckpt ls" */
     const char *operands;      /* for the help: "[JOB]" */
     const char *summary;       /* one line, with no full stop */
-    const char *details;       /* the help's last paragraphs, or NULL */
+    const char *details;       /* the help's last paragraphs, or nullptr */
     int least, most;           /* operands; `most` may be CLI_ANY */
     bool json;                 /* takes --json */
     bool runs_command;         /* what follows "--" is a command, not operands */
     int failure;               /* the exit status after an error; 0 stands for 1 */
-    const cli_option *options; /* ends with {0}; NULL for none */
+    const cli_option *options; /* ends with {}; nullptr for none */
     /* Returns an exit status, or a negative error, whose text is then printed. */
     int (*run)(const cli *line);
     /* In place of all the above but the summary: a program beside this one, which gets the line. */
@@ -38,14 +38,14 @@ struct cli {
     bool json;
     const char **operands;
     size_t count;
-    char **words;  /* the command after "--", ending in NULL; else NULL */
+    char **words;  /* the command after "--", ending in nullptr; else nullptr */
     char **values; /* one for each option; see cli_value */
 };
 
 /* Runs the command on argv[1...], and returns the process's exit status. */
 int cli_main(const cli_command *command, int argc, char **argv);
 
-/* The option's last value, "" for a flag, or NULL if it was not given. */
+/* The option's last value, "" for a flag, or nullptr if it was not given. */
 const char *cli_value(const cli *line, const char *name);
 bool cli_flag(const cli *line, const char *name);
 
@@ -53,12 +53,12 @@ bool cli_flag(const cli *line, const char *name);
 int cli_count(const cli *line, const char *name, uint64_t *count);
 
 /* Prints "NAME: text" on stderr, safe for a terminal. Arguments may be ckpt_error(). */
-void cli_say(const cli *line, const char *format, ...) CKPT__PRINTF(2);
+CKPT__PRINTF(2) void cli_say(const cli *line, const char *format, ...);
 
 /* Says what is wrong with the command line, shows the usage, and returns CLI_EXIT_USAGE. */
-int cli_misuse(const cli *line, const char *format, ...) CKPT__PRINTF(2);
+CKPT__PRINTF(2) int cli_misuse(const cli *line, const char *format, ...);
 
-/* The path of a program beside this one, to be freed; or NULL, with errno set. */
+/* The path of a program beside this one, to be freed; or nullptr, with errno set. */
 char *cli_sibling(const char *name);
 
 /* A signal's handler may cut it short. */

@@ -57,7 +57,7 @@ static int add_values(listing *self, char *end, uint64_t offset, ckpt__form form
 
 int columns_list(const ckpt_type *element, column_list *list)
 {
-    *list = (column_list){0};
+    *list = (column_list){};
     listing self = {list, ""};
     return add_values(&self, self.name, 0, ckpt__type_form(element));
 }
@@ -67,7 +67,7 @@ void columns_clear(column_list *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->columns[i].name);
     free(list->columns);
-    *list = (column_list){0};
+    *list = (column_list){};
 }
 
 size_t columns_text_length(const char *chars, size_t room)

@@ -32,7 +32,7 @@ static int tick(copying *self)
 {
     if (ckpt__now() >= self->next_beat) {
         self->next_beat = ckpt__now() + 1;
-        int rc = store_owner_beat(self->owner, NULL);
+        int rc = store_owner_beat(self->owner, nullptr);
         if (rc < 0)
             return rc;
     }
@@ -64,17 +64,17 @@ static void *help(void *context)
     stream *slabs = context;
     int rc = copy_slabs(slabs, false);
     ckpt__failure_set(&slabs->helper_failure, rc, ckpt_error());
-    return NULL;
+    return nullptr;
 }
 
 static int copy_stream(copying *self, uint32_t rank, uint64_t end)
 {
     stream slabs = {.copy = self, .rank = rank, .end = end};
     pthread_t helper;
-    bool helped = end > CKPT__SLAB && pthread_create(&helper, NULL, help, &slabs) == 0;
+    bool helped = end > CKPT__SLAB && pthread_create(&helper, nullptr, help, &slabs) == 0;
     int rc = copy_slabs(&slabs, true);
     if (helped)
-        pthread_join(helper, NULL);
+        pthread_join(helper, nullptr);
     const ckpt__failure *failure = &slabs.helper_failure;
     return rc == CKPT_OK && failure->code < 0 ? ckpt__fail(failure->code, "%s", failure->text) : rc;
 }
@@ -103,7 +103,7 @@ static int copy_rank(copying *self, uint32_t rank)
 static int commit(copying *self, uint64_t *seq)
 {
     store_info info = *store_reader_info(self->reader);
-    ckpt_buffer statistics = {0}, part = {0};
+    ckpt_buffer statistics = {}, part = {};
     info.reason = self->order->reason ? (char *)self->order->reason : info.reason;
     int rc = store_reader_parts(self->reader) == 1
                  ? store_reader_statistics(self->reader, 0, &statistics)
@@ -140,7 +140,7 @@ static int copy_as_owner(copying *self, const store_job *job, uint64_t *seq)
 
 static int take(const store_job *job, const char *name, store_owner **owner)
 {
-    store_holder holder = {0};
+    store_holder holder = {};
     store_holder words = {
         .launch = "", .description = "ckpt import", .socket = "", .addresses = ""};
     int rc = store_holder_read(job, &holder);

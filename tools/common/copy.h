@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *store, *job; /* the store exists, and the job has no snapshot */
-    const char *reason;      /* in place of the snapshot's own, or NULL */
+    const char *reason;      /* in place of the snapshot's own, or nullptr */
     bool self_contained;
     /* Called often. An error ends the copy, and nothing is committed. */
     int (*tick)(void *context, uint64_t done, uint64_t total);

@@ -8,21 +8,21 @@
 
 int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link)
 {
-    *link = NULL;
+    *link = nullptr;
     int rc = ckpt__link_open(store, link);
     if (rc < 0)
         return rc;
     rc = ckpt__link_call(*link, CKPT__MESSAGE(ATTACH, .attach = {.job = job, .take = take}));
     if (rc < 0) {
         ckpt__link_close(*link);
-        *link = NULL;
+        *link = nullptr;
     }
     return rc;
 }
 
 static bool is_held_for_tool(const store_job *job)
 {
-    store_holder holder = {0};
+    store_holder holder = {};
     bool held = store_holder_read(job, &holder) == CKPT_OK && holder.held && holder.local &&
                 !*holder.description && !*holder.launch;
     store_holder_clear(&holder);

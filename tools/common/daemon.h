@@ -4,7 +4,7 @@
 
 #include "libckpt/wire/link.h"
 
-/* Without `take`, CKPT_ENOENT if the job is not running. On an error *link is NULL. */
+/* Without `take`, CKPT_ENOENT if the job is not running. On an error *link is nullptr. */
 int daemon_attach(const char *store, const char *job, bool take, ckpt__link **link);
 
 /* Closes a link that took the job, and waits until ckptd has let go of it, unless the job runs.

@@ -24,7 +24,7 @@ static int receive_json(ckpt__link *link, json_t **answer)
 int live_ask(const char *store, const char *job, const ckpt__message *question, json_t **answer)
 {
     ckpt__link *link;
-    *answer = NULL;
+    *answer = nullptr;
     int rc = job ? daemon_attach(store, job, false, &link) : ckpt__link_open(store, &link);
     if (rc == CKPT_OK)
         rc = ckpt__link_send(link, question);
@@ -36,8 +36,8 @@ int live_ask(const char *store, const char *job, const ckpt__message *question, 
 
 static int check_held(const char *store, const char *name)
 {
-    store_job *job = NULL;
-    store_holder holder = {0};
+    store_job *job = nullptr;
+    store_holder holder = {};
     int rc = store_job_open(store, name, false, &job);
     if (rc == CKPT_OK)
         rc = store_holder_read(job, &holder);
@@ -50,7 +50,7 @@ static int check_held(const char *store, const char *name)
 
 int live_status(const char *store, const char *job, json_t **status)
 {
-    *status = NULL;
+    *status = nullptr;
     int rc = check_held(store, job);
     return rc < 0 ? rc : live_ask(store, job, CKPT__MESSAGE(STATUS), status);
 }

@@ -11,7 +11,7 @@
  * is usually known without a daemon. */
 int live_status(const char *store, const char *job, json_t **status);
 
-/* Puts a question to the job's owner or, with a NULL job, to this host's ckptd. */
+/* Puts a question to the job's owner or, with a nullptr job, to this host's ckptd. */
 int live_ask(const char *store, const char *job, const ckpt__message *question, json_t **answer);
 
 #endif

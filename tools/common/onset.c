@@ -19,7 +19,7 @@ static bool continues_nans(const store_info *before, const store_info *info)
 static void advance(walk *self, const store_info *info)
 {
     if (!info->nans || info->seq != self->last.seq + 1)
-        self->found = (onset){0};
+        self->found = (onset){};
     else if (!continues_nans(&self->last, info))
         self->found = (onset){info->seq, info->step};
     self->last = *info;
@@ -28,7 +28,7 @@ static void advance(walk *self, const store_info *info)
 static int visit_line(void *context, const char *line)
 {
     walk *self = context;
-    json_t *event = json_loads(line, 0, NULL);
+    json_t *event = json_loads(line, 0, nullptr);
     json_int_t seq, step, run, nans;
     if (!json_unpack(event, "{sI sI sI sI}", "seq", &seq, "step", &step, "run", &run, "nans",
                      &nans) &&
@@ -46,7 +46,7 @@ static store_info kept_before(const store_catalog *catalog, const store_snapshot
     while (snapshot > catalog->snapshots)
         if ((--snapshot)->status == CKPT_OK)
             return snapshot->info;
-    return (store_info){0};
+    return (store_info){};
 }
 
 onset onset_find(const char *store, const char *job, const store_catalog *catalog,
@@ -58,7 +58,7 @@ onset onset_find(const char *store, const char *job, const store_catalog *catalo
         return self.found;
     /* A log that cannot be read leaves a gap in the numbers, as one that has rotated does. */
     if (info->seq != self.last.seq + 1)
-        store_log_read(store, job, &(store_log_cursor){0}, visit_line, &self);
+        store_log_read(store, job, &(store_log_cursor){}, visit_line, &self);
     advance(&self, info);
     return self.found;
 }

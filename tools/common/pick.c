@@ -16,7 +16,7 @@ bool pick_is_file(const char *store, const char *text)
     if (stat(text, &status) < 0 || !S_ISREG(status.st_mode))
         return strchr(text, '/');
     /* A job is often named as its program, which lies right here, so a file needs a suffix. */
-    target aim = {0};
+    target aim = {};
     bool file = strchr(text, '/') || (strchr(text, '.') && target_open(store, text, &aim) < 0);
     target_close(&aim);
     return file;
@@ -24,7 +24,7 @@ bool pick_is_file(const char *store, const char *text)
 
 int pick_snapshot(const char *store, const char *text, ckpt_snapshot **snapshot)
 {
-    *snapshot = NULL;
+    *snapshot = nullptr;
     if (pick_is_file(store, text))
         return ckpt_snapshot_open_file(text, snapshot);
     target aim;
@@ -85,7 +85,8 @@ static int describe(pick *found)
 {
     found->info.struct_size = sizeof found->info;
     int rc = ckpt_view_describe(found->view, &found->info);
-    return rc < 0 || found->info.per_rank ? rc : ckpt_view_slice(found->view, NULL, found->ranges);
+    return rc < 0 || found->info.per_rank ? rc
+                                          : ckpt_view_slice(found->view, nullptr, found->ranges);
 }
 
 /* Keeps the slice that was made of the structs. */
@@ -154,7 +155,7 @@ static int open_parts(ckpt_snapshot *snapshot, char *text, const char *slice, in
 
 int pick_open(ckpt_snapshot *snapshot, const char *text, const char *slice, int rank, pick *found)
 {
-    *found = (pick){0};
+    *found = (pick){};
     char *copy = strdup(text);
     int rc = copy ? open_parts(snapshot, copy, slice, rank, found) : ckpt__no_memory();
     free(copy);
@@ -166,7 +167,7 @@ int pick_open(ckpt_snapshot *snapshot, const char *text, const char *slice, int 
 void pick_close(pick *found)
 {
     ckpt_view_close(found->view);
-    found->view = NULL;
+    found->view = nullptr;
 }
 
 int pick_check_readable(const pick *found)

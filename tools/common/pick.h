@@ -26,8 +26,8 @@ typedef struct {
     uint64_t count;
 } pick;
 
-/* `text` is REGION, perhaps with a .FIELD and a [SLICE] in either order; `slice` is NULL, or gives
- * the slice apart. Close the pick, after an error too. */
+/* `text` is REGION, perhaps with a .FIELD and a [SLICE] in either order; `slice` is nullptr, or
+ * gives the slice apart. Close the pick, after an error too. */
 int pick_open(ckpt_snapshot *snapshot, const char *text, const char *slice, int rank, pick *found);
 void pick_close(pick *found);
 

@@ -69,7 +69,7 @@ json_t *records_gather(const json_t *records, const char *key)
             if (json_array_append_new(all, part) ||
                 json_object_set(part, "job", json_object_get(record, "job"))) {
                 json_decref(all);
-                return NULL;
+                return nullptr;
             }
         }
     }

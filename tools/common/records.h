@@ -18,14 +18,14 @@ typedef struct {
     record_format format;
 } record_column;
 
-/* The value at a path such as "last_save.step", or NULL. */
+/* The value at a path such as "last_save.step", or nullptr. */
 json_t *records_find(const json_t *record, const char *path);
 
-/* `columns` ends with {0}. What a record lacks stays blank. */
+/* `columns` ends with {}. What a record lacks stays blank. */
 int records_print(const json_t *records, const record_column *columns);
 
-/* The elements of each record's array `key`, in one new array, each with its record's "job". NULL
- * for lack of memory. */
+/* The elements of each record's array `key`, in one new array, each with its record's "job".
+ * nullptr for lack of memory. */
 json_t *records_gather(const json_t *records, const char *key);
 
 #endif

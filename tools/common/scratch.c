@@ -12,10 +12,10 @@ enum { DESCRIPTORS = 8 };
 
 char *scratch_make(const char *neighbour, const char *prefix)
 {
-    char *copy = strdup(neighbour), *folder = NULL;
+    char *copy = strdup(neighbour), *folder = nullptr;
     if (!copy || asprintf(&folder, "%s/%sXXXXXX", dirname(copy), prefix) < 0)
-        folder = NULL;
-    char *made = folder ? mkdtemp(folder) : NULL;
+        folder = nullptr;
+    char *made = folder ? mkdtemp(folder) : nullptr;
     int errnum = errno;
     free(copy);
     if (!made)
@@ -24,9 +24,8 @@ char *scratch_make(const char *neighbour, const char *prefix)
     return made;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)kind, (void)place;
     remove(path);
     return 0;
 }

@@ -29,7 +29,7 @@ const char *summary_state(const store_catalog *catalog, const store_holder *hold
         return holder->local ? "running" : "held";
     if (store_catalog_finished(catalog))
         return "finished";
-    const store_snapshot *newest = store_catalog_next(catalog, NULL);
+    const store_snapshot *newest = store_catalog_next(catalog, nullptr);
     if (newest && newest->info.stop)
         return "stopped";
     return catalog->count ? "unfinished" : "empty";
@@ -107,5 +107,5 @@ json_t *summary_json(const store_snapshot *snapshot, onset nans)
     if (rc == 0)
         return object;
     json_decref(object);
-    return NULL;
+    return nullptr;
 }

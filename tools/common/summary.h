@@ -14,7 +14,7 @@
  * "stopped" (as asked), "unfinished", or "empty". */
 const char *summary_state(const store_catalog *catalog, const store_holder *holder);
 
-/* What a resume would try first, or with `after` next; else NULL. */
+/* What a resume would try first, or with `after` next; else nullptr. */
 const store_snapshot *summary_resume_point(const store_catalog *catalog,
                                            const store_snapshot *after);
 
@@ -22,7 +22,7 @@ const store_snapshot *summary_resume_point(const store_catalog *catalog,
 enum { SUMMARY_MARKS_TEXT = 80 };
 char *summary_marks(const store_snapshot *snapshot, onset nans, char text[SUMMARY_MARKS_TEXT]);
 
-/* An element of `ckpt ls JOB --json`; NULL for lack of memory. */
+/* An element of `ckpt ls JOB --json`; nullptr for lack of memory. */
 json_t *summary_json(const store_snapshot *snapshot, onset nans);
 
 #endif

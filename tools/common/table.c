@@ -14,7 +14,7 @@ enum { GAP = 2 };
 
 table table_new(const char *headings)
 {
-    table rows = {0};
+    table rows = {};
     do {
         bool right = *headings == '>';
         headings += right;
@@ -96,10 +96,10 @@ static size_t column_width(const table *rows, size_t column)
 {
     size_t widest = 0;
     for (size_t i = rows->columns + column; i < rows->count; i += rows->columns) {
-        size_t width = text_print(NULL, rows->cells[i]);
+        size_t width = text_print(nullptr, rows->cells[i]);
         widest = width > widest ? width : widest;
     }
-    size_t heading = text_print(NULL, rows->cells[column]);
+    size_t heading = text_print(nullptr, rows->cells[column]);
     bool has_rows = rows->count > rows->columns;
     return (widest || !has_rows) && heading > widest ? heading : widest;
 }
@@ -111,7 +111,7 @@ static void print_row(const table *rows, char *const *cells, const size_t *width
     for (size_t column = 0; column < rows->columns; column++) {
         if (!widths[column])
             continue;
-        size_t slack = widths[column] - text_print(NULL, cells[column]);
+        size_t slack = widths[column] - text_print(nullptr, cells[column]);
         owed += rows->right[column] ? slack : 0;
         if (*cells[column]) {
             printf("%*s", (int)owed, "");
@@ -127,7 +127,7 @@ int table_print(table *rows)
 {
     table_end_row(rows);
     bool failed = rows->failed;
-    size_t widths[TABLE_COLUMNS_MAX] = {0};
+    size_t widths[TABLE_COLUMNS_MAX] = {};
     for (size_t column = 0; !failed && column < rows->columns; column++)
         widths[column] = column_width(rows, column);
     for (size_t i = rows->headed ? 0 : rows->columns; !failed && i < rows->count;
@@ -142,5 +142,5 @@ void table_free(table *rows)
     for (size_t i = 0; i < rows->count; i++)
         free(rows->cells[i]);
     free(rows->cells);
-    *rows = (table){0};
+    *rows = (table){};
 }

@@ -20,14 +20,14 @@ typedef struct {
 table table_new(const char *headings);
 
 /* Each adds the next cell, row by row. */
-void table_cell(table *rows, const char *format, ...) CKPT__PRINTF(2);
+CKPT__PRINTF(2) void table_cell(table *rows, const char *format, ...);
 void table_count(table *rows, uint64_t count);
 void table_size(table *rows, uint64_t bytes);
 void table_duration(table *rows, double seconds);
 void table_time(table *rows, double unix_time);
 
 /* Each adds a row to a table of two columns. Words are quoted as for a shell. */
-void table_pair(table *rows, const char *name, const char *format, ...) CKPT__PRINTF(3);
+CKPT__PRINTF(3) void table_pair(table *rows, const char *name, const char *format, ...);
 void table_words(table *rows, const char *name, char *const *words);
 
 /* Fills the rest of a row that has been begun with blanks. */

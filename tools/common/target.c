@@ -33,7 +33,7 @@ static int check_store(const char *store)
 
 static bool has_snapshots(const char *store, const char *name)
 {
-    target aim = {0};
+    target aim = {};
     bool found = store_job_open(store, name, false, &aim.job) == CKPT_OK &&
                  target_read_catalog(&aim) == CKPT_OK && aim.catalog.count > 0;
     target_close(&aim);
@@ -56,9 +56,9 @@ int target_refuse_job_as_store(const char *store)
 
 int target_list_jobs(const char *store, char ***names)
 {
-    char **found = NULL;
+    char **found = nullptr;
     size_t count = 0;
-    *names = NULL;
+    *names = nullptr;
     int rc = check_store(store);
     if (rc < 0 || (rc = store_list_jobs(store, &found, &count)) < 0)
         return rc;
@@ -125,13 +125,13 @@ void target_close(target *aim)
     if (aim->job)
         store_job_close(aim->job);
     free(aim->name);
-    *aim = (target){0};
+    *aim = (target){};
 }
 
 void target_forget_catalog(target *aim)
 {
     store_catalog_clear(&aim->catalog);
-    aim->catalog = (store_catalog){0};
+    aim->catalog = (store_catalog){};
     aim->has_catalog = false;
 }
 

@@ -34,7 +34,7 @@ onset target_onset(const target *aim, const store_snapshot *snapshot);
 /* A job's folder would pass for an empty store, in which the job would start from nothing. */
 int target_refuse_job_as_store(const char *store);
 
-/* The jobs of a store, sorted and ending in NULL, for words_free. */
+/* The jobs of a store, sorted and ending in nullptr, for words_free. */
 int target_list_jobs(const char *store, char ***names);
 
 #endif

@@ -12,7 +12,7 @@
 /* The bytes of the character at `text`, or 0 if it is not UTF-8. */
 static size_t decode(const char *text, wchar_t *character)
 {
-    mbstate_t state = {0};
+    mbstate_t state = {};
     size_t bytes = mbrtowc(character, text, strnlen(text, 4), &state);
     return bytes <= 4 && *character <= 0x10ffff ? bytes : 0;
 }
@@ -77,7 +77,7 @@ json_t *text_json(const char *text)
         return json_null();
     char *valid = malloc(strlen(text) * sizeof replacement + 1);
     if (!valid)
-        return NULL;
+        return nullptr;
     char *end = valid;
     while (*text) {
         wchar_t character = 0;
@@ -101,7 +101,7 @@ void text_json_append(json_t **array, json_t *value)
 {
     if (json_array_append_new(*array, value) < 0) {
         json_decref(*array);
-        *array = NULL;
+        *array = nullptr;
     }
 }
 

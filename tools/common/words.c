@@ -25,11 +25,11 @@ static void quote(FILE *line, const char *word, bool first)
 
 char *words_quote(char *const *words)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *line = open_memstream(&text, &size);
     if (!line)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; words[i]; i++) {
         fputs(i ? " " : "", line);
         quote(line, words[i], i == 0);
@@ -38,7 +38,7 @@ char *words_quote(char *const *words)
     if (fclose(line) == 0 && !failed)
         return text;
     free(text);
-    return NULL;
+    return nullptr;
 }
 
 /* Copies the word at *at to `word`, and moves past it. */
@@ -68,14 +68,14 @@ int words_split(const char *line, char ***words)
     free(word);
     if (rc < 0)
         words_free(list);
-    *words = rc < 0 ? NULL : list;
+    *words = rc < 0 ? nullptr : list;
     return rc;
 }
 
 int words_of_launcher(const store_info *info, char ***words)
 {
     char **lines;
-    *words = NULL;
+    *words = nullptr;
     int rc = words_unpack(info->launcher, &lines);
     if (rc == CKPT_OK)
         rc = words_split(lines[0] ? lines[0] : "", words);

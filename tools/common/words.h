@@ -5,7 +5,8 @@
 #include "reader/words.h"
 #include "store/job.h"
 
-/* One line that a POSIX shell reads as these words; NULL for lack of memory. The caller frees it.
+/* One line that a POSIX shell reads as these words; nullptr for lack of memory. The caller frees
+ * it.
  */
 char *words_quote(char *const *words);
 

@@ -27,7 +27,7 @@ static bool needs_escape(const char *name, const char *at)
     return strchr("%/\\", *at);
 }
 
-/* Escapes as in a URL, so that different names give different keys. NULL for lack of memory. */
+/* Escapes as in a URL, so that different names give different keys. nullptr for lack of memory. */
 static char *make_key(const char *name, int rank)
 {
     size_t length = strlen(name);
@@ -57,12 +57,12 @@ static int visit_values(const visiting *self, array *source, const ckpt_type *ty
 
 static int visit_text(const visiting *self, array *source, const ckpt_buffer *buffer)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
         return ckpt__no_memory();
-    int rc = ckpt_buffer_print(stream, NULL, buffer);
+    int rc = ckpt_buffer_print(stream, nullptr, buffer);
     if ((fclose(stream) != 0 || !text) && rc == CKPT_OK)
         rc = ckpt__no_memory();
     if (rc == CKPT_OK)
@@ -74,7 +74,7 @@ static int visit_text(const visiting *self, array *source, const ckpt_buffer *bu
 static int visit_buffer(const visiting *self, array *source)
 {
     ckpt_buffer *buffer;
-    ckpt__item item = {0};
+    ckpt__item item = {};
     int rc = ckpt_view_buffer(source->found->view, &buffer);
     if (rc < 0)
         return rc;
@@ -84,7 +84,7 @@ static int visit_buffer(const visiting *self, array *source)
                           item.count);
     else
         rc = visit_text(self, source, buffer);
-    ckpt_type_release(one ? item.element : NULL);
+    ckpt_type_release(one ? item.element : nullptr);
     ckpt_buffer_free(buffer);
     return rc;
 }
@@ -108,7 +108,7 @@ static int visit_ranks(const visiting *self, const pick *all, const char *text)
     for (size_t i = 0; rc == CKPT_OK && i < all->info.rank_count; i++) {
         pick found;
         int rank = (int)all->info.ranks[i];
-        if ((rc = pick_open(self->export->snapshot, text, NULL, rank, &found)) == CKPT_OK)
+        if ((rc = pick_open(self->export->snapshot, text, nullptr, rank, &found)) == CKPT_OK)
             rc = visit_pick(self, &found, text, rank);
         pick_close(&found);
     }
@@ -118,7 +118,7 @@ static int visit_ranks(const visiting *self, const pick *all, const char *text)
 static int visit_region(const visiting *self, const char *text)
 {
     pick found;
-    int rc = pick_open(self->export->snapshot, text, NULL, self->export->rank, &found);
+    int rc = pick_open(self->export->snapshot, text, nullptr, self->export->rank, &found);
     if (rc == CKPT_OK && found.info.per_rank)
         rc =
             self->export->one_array ? pick_check_readable(&found) : visit_ranks(self, &found, text);
@@ -139,7 +139,7 @@ static bool is_repeat(const exporting *export, size_t index)
 int export_arrays(exporting *export, array_fn *visit, void *context)
 {
     visiting self = {export, visit, context};
-    char **names = NULL;
+    char **names = nullptr;
     int rc = export->region_count ? CKPT_OK
                                   : ckpt_snapshot_regions(export->snapshot, export->rank, &names);
     for (size_t i = 0; rc == CKPT_OK && names && names[i]; i++)

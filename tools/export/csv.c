@@ -75,7 +75,7 @@ static void put_indices(writing *self, const char *prefix, const uint64_t *index
 static void put_heading(writing *self)
 {
     if (self->indexed)
-        put_indices(self, "i", NULL);
+        put_indices(self, "i", nullptr);
     for (size_t i = 0; i < self->list.count; i++) {
         const char *name = *self->list.columns[i].name ? self->list.columns[i].name : "value";
         printer_text(&self->out, i ? "," : "");
@@ -124,7 +124,7 @@ static int put_array(writing *self)
     bool rows = chars ? source->ndims > 0 : !structs && source->ndims == 2;
     self->per_line = rows ? source->shape[source->ndims - 1] : 1;
     self->indexed = !rows && source->ndims > 1;
-    char *line = self->line = chars ? calloc(self->per_line + 1, 1) : NULL;
+    char *line = self->line = chars ? calloc(self->per_line + 1, 1) : nullptr;
     if (chars && !line)
         return ckpt__no_memory();
     if (structs || self->indexed)

@@ -28,7 +28,7 @@ typedef struct {
     const uint64_t *shape;
     uint64_t count;
     ckpt_order order;
-    const void *values; /* of a typed buffer; else NULL */
+    const void *values; /* of a typed buffer; else nullptr */
 } array;
 
 typedef int array_fn(void *context, const array *next);

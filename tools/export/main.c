@@ -10,7 +10,7 @@
 #ifdef CKPT_HDF5
 #define HDF5_WRITER export_hdf5
 #else
-#define HDF5_WRITER NULL
+#define HDF5_WRITER nullptr
 #endif
 
 typedef struct {
@@ -35,7 +35,7 @@ static const format *find_format(const char *suffix)
             if (formats[i].suffixes[j] &&
                 strcasecmp(suffix + (*suffix == '.'), formats[i].suffixes[j]) == 0)
                 return &formats[i];
-    return NULL;
+    return nullptr;
 }
 
 static int choose_format(const cli *line, const char *path, const format **chosen)
@@ -129,7 +129,7 @@ static const cli_command command = {
     .options = (const cli_option[]){{"rank", 'r', "N", "only this rank's own parts"},
                                     {"format", 'f', "NAME",
                                      "npy, npz, h5, csv or sqlite, whatever the suffix"},
-                                    {0}},
+                                    {}},
     .run = run,
 };
 

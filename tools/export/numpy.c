@@ -19,13 +19,13 @@ static char *describe(const array *source)
 {
     char *dtype, *text, shape[CKPT__SHAPE_TEXT] = "", *end = shape;
     if (ckpt_type_numpy(source->type, &dtype) < 0)
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < source->ndims; i++)
         end += sprintf(end, "%" PRIu64 ", ", source->shape[i]);
     int length = asprintf(&text, "{'descr': %s, 'fortran_order': %s, 'shape': (%s)}", dtype,
                           source->order == CKPT_ORDER_FORTRAN ? "True" : "False", shape);
     free(dtype);
-    return length < 0 ? NULL : text;
+    return length < 0 ? nullptr : text;
 }
 
 /* Version 1 has two bytes for the length of the padded text, and version 2 has four. */
@@ -35,7 +35,7 @@ static int make_header(const array *source, header *made)
     size_t length = text ? strlen(text) : 0, version = length + ALIGNMENT > UINT16_MAX ? 2 : 1;
     size_t start = MAGIC + 2 * version;
     made->size = (start + length) / ALIGNMENT * ALIGNMENT + ALIGNMENT;
-    if ((made->bytes = text ? malloc(made->size) : NULL)) {
+    if ((made->bytes = text ? malloc(made->size) : nullptr)) {
         uint32_t padded = (uint32_t)(made->size - start);
         memset(made->bytes, ' ', made->size);
         memcpy(made->bytes, version == 1 ? "\x93NUMPY\1" : "\x93NUMPY\2", MAGIC);
@@ -49,7 +49,7 @@ static int make_header(const array *source, header *made)
 
 typedef struct {
     output *out;
-    struct archive *zip; /* NULL: the bytes go straight out */
+    struct archive *zip; /* nullptr: the bytes go straight out */
     size_t element_size;
     int status; /* of the latest write out */
 } sink;
@@ -74,9 +74,8 @@ static int put(sink *self, const void *bytes, size_t size)
     return CKPT_OK;
 }
 
-static int put_batch(void *context, const void *elements, size_t count, uint64_t position)
+static int put_batch(void *context, const void *elements, size_t count, uint64_t)
 {
-    (void)position;
     sink *self = context;
     return put(self, elements, count * self->element_size);
 }
@@ -116,9 +115,8 @@ int export_npy(void *export, const array *source)
     return put_array(&(sink){.out = &((exporting *)export)->out}, source);
 }
 
-static la_ssize_t write_out(struct archive *zip, void *context, const void *bytes, size_t size)
+static la_ssize_t write_out(struct archive *, void *context, const void *bytes, size_t size)
 {
-    (void)zip;
     sink *self = context;
     if (self->status == CKPT_OK)
         self->status = output_write(self->out, bytes, size);
@@ -135,7 +133,7 @@ int export_npz(exporting *export)
     if (archive_write_set_format_zip(self.zip) ||
         archive_write_zip_set_compression_store(self.zip) ||
         archive_write_set_bytes_per_block(self.zip, 0) ||
-        archive_write_open(self.zip, &self, NULL, write_out, NULL))
+        archive_write_open(self.zip, &self, nullptr, write_out, nullptr))
         rc = zip_failure(&self);
     if (rc == CKPT_OK && (rc = export_arrays(export, put_array, &self)) == CKPT_OK &&
         archive_write_close(self.zip) != ARCHIVE_OK)

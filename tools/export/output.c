@@ -24,8 +24,8 @@ static void catch_signals(void)
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction wanted = {.sa_handler = catch_signal, .sa_flags = SA_RESTART}, before;
     for (size_t i = 0; i < CKPT__COUNT(numbers); i++)
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &wanted, NULL);
+        if (sigaction(numbers[i], nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &wanted, nullptr);
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and the scratch folder is still removed */
 }
 
@@ -37,7 +37,7 @@ int output_check_signals(void)
 static char *path_in(const char *folder, size_t length, const char *name)
 {
     char *path;
-    return asprintf(&path, "%.*s%s", (int)length, folder, name) < 0 ? NULL : path;
+    return asprintf(&path, "%.*s%s", (int)length, folder, name) < 0 ? nullptr : path;
 }
 
 static char *path_beside(const char *path, const char *name)
@@ -54,10 +54,10 @@ static int find_place(const char *path, output *out)
         return ckpt__fail(CKPT_EINVAL, "it is not a plain file; for a pipe, give - and --format");
     if (exists && access(path, W_OK) < 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "it cannot be replaced");
-    out->place = exists ? realpath(path, NULL) : strdup(path);
+    out->place = exists ? realpath(path, nullptr) : strdup(path);
     if (!out->place)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot find its folder");
-    if (store_parse_file_name(basename(out->place), &(store_file){0}))
+    if (store_parse_file_name(basename(out->place), &(store_file){}))
         return ckpt__fail(CKPT_EINVAL, "a store gives its own files such names; choose another");
     return CKPT_OK;
 }
@@ -73,7 +73,7 @@ static int make_scratch(output *out)
 
 int output_open(const char *path, output *out)
 {
-    *out = (output){0};
+    *out = (output){};
     if (strcmp(path, "-") == 0) {
         out->stream = stdout;
         return CKPT_OK;

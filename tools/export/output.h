@@ -6,7 +6,7 @@
 #include <ckpt.h>
 
 typedef struct {
-    char *place; /* NULL: stdout */
+    char *place; /* nullptr: stdout */
     char *scratch;
     char *draft; /* in the scratch folder. A format writes `stream`, or replaces this file */
     FILE *stream;

@@ -56,7 +56,7 @@ static int await_result(request_view *view, ckpt__link *link, uint64_t *seq)
         do
             progress_update(&view->meter, view->stage, view->done, view->total);
         while (!daemon_has_message(link, 0.25));
-        ckpt__message message = {0};
+        ckpt__message message = {};
         int rc = ckpt__link_receive(link, &message);
         if (rc < 0)
             return rc;
@@ -143,7 +143,7 @@ static int attach_patiently(const target *aim, store_holder *holder, ckpt__link 
 
 static int attach(const target *aim, ckpt__link **link)
 {
-    store_holder holder = {0};
+    store_holder holder = {};
     int rc = attach_patiently(aim, &holder, link);
     if (rc == CKPT_ENOENT && runs_here(&holder))
         rc = ckpt__fail(CKPT_EBUSY,
@@ -162,8 +162,8 @@ static int attach(const target *aim, ckpt__link **link)
 /* The launch's last snapshot answers a request that it outran. Otherwise `rc` stands. */
 static int answer_from_store(const cli *line, target *aim, int rc)
 {
-    store_holder holder = {0};
-    const store_info *last = NULL;
+    store_holder holder = {};
+    const store_info *last = nullptr;
     if (store_holder_read(aim->job, &holder) == CKPT_OK && target_read_catalog(aim) == CKPT_OK)
         last = store_catalog_last_of(&aim->catalog, holder.session);
     store_holder_clear(&holder);
@@ -175,7 +175,7 @@ static int request_until_answered(const cli *line, target *aim)
 {
     int rc = CKPT_EDAEMON;
     for (int attempt = 0; rc == CKPT_EDAEMON && attempt < ATTEMPTS; attempt++) {
-        ckpt__link *link = NULL;
+        ckpt__link *link = nullptr;
         if (attempt > 0) {
             cli_say(line, "%s; asking again", ckpt_error());
             cli_sleep(0.1);
@@ -201,12 +201,12 @@ static int run(const cli *line)
 }
 
 static const cli_option options[] = {
-    {"term", 0, NULL, "then end the job: its ckpt_step returns CKPT_STOP"},
-    {"stop", 0, NULL, "then suspend the job's processes with SIGSTOP"},
-    {"nowait", 'w', NULL, "return as soon as the request is accepted"},
-    {"status", 's', NULL, "show the stages as they pass"},
+    {"term", 0, nullptr, "then end the job: its ckpt_step returns CKPT_STOP"},
+    {"stop", 0, nullptr, "then suspend the job's processes with SIGSTOP"},
+    {"nowait", 'w', nullptr, "return as soon as the request is accepted"},
+    {"status", 's', nullptr, "show the stages as they pass"},
     {"label", 0, "TEXT", "give the snapshot a label"},
-    {0},
+    {},
 };
 
 static const cli_command command = {

@@ -29,7 +29,7 @@ int signals_open(signals *heard)
     signal(SIGCHLD, SIG_DFL); /* ignored, it would take the command's status with it */
     for (size_t i = 0; i < CKPT__COUNT(watched); i++) {
         struct sigaction inherited;
-        sigaction(watched[i], NULL, &inherited);
+        sigaction(watched[i], nullptr, &inherited);
         if (inherited.sa_handler != SIG_IGN) /* as under nohup */
             sigaddset(&set, watched[i]);
     }
@@ -37,7 +37,7 @@ int signals_open(signals *heard)
     if (heard->descriptor < 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot watch for signals");
     sigaddset(&set, SIGPIPE); /* a log reader that has died must not take the job with it */
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
     return CKPT_OK;
 }
 

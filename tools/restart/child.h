@@ -34,7 +34,7 @@ void child_signal(const child *process, int signal);
 void child_release(child *process);
 
 /* Waits up to `seconds` (below 0: without end) for a signal or for input on `other` (or -1), and
- * notes what came. `process` may be NULL. */
+ * notes what came. `process` may be nullptr. */
 void signals_wait(signals *heard, child *process, int other, double seconds);
 
 /* Runs a helper to its end, and gives the first line that it printed. If it fails, that line is in

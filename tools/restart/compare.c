@@ -98,13 +98,13 @@ static int compare_layouts(const comparison *self)
     for (size_t i = 0; rc == CKPT_OK && i < expected->count; i++) {
         const ckpt__entry *entry = &expected->entries[i];
         index = json_object_get(unmatched, entry->name);
-        rc =
-            compare_entries(self, entry, index ? &found->entries[json_integer_value(index)] : NULL);
+        rc = compare_entries(self, entry,
+                             index ? &found->entries[json_integer_value(index)] : nullptr);
         json_object_del(unmatched, entry->name);
     }
     for (size_t i = 0; rc == CKPT_OK && i < found->count; i++)
         if (json_object_get(unmatched, found->entries[i].name))
-            rc = compare_entries(self, NULL, &found->entries[i]);
+            rc = compare_entries(self, nullptr, &found->entries[i]);
     json_decref(unmatched);
     return rc;
 }
@@ -118,7 +118,7 @@ static int compare_rank(comparison *self)
         rc = compare_layouts(self);
     for (int side = 0; side < SIDES; side++) {
         ckpt__layout_release(self->layouts[side]);
-        self->layouts[side] = NULL;
+        self->layouts[side] = nullptr;
     }
     return rc;
 }

@@ -16,7 +16,7 @@ static const char *next_action(const plan *work, const survey *seen)
         return "nothing";
     if (plan_start(work, seen))
         return work->seq ? "rewind" : "resume";
-    return work->fresh || !store_catalog_next(&seen->catalog, NULL) ? "fresh" : "error";
+    return work->fresh || !store_catalog_next(&seen->catalog, nullptr) ? "fresh" : "error";
 }
 
 static int print_info_json(const plan *work, const survey *seen, const char *problem)
@@ -37,7 +37,7 @@ int print_info(plan *work, survey *seen)
     int rc = plan_find_command(work, seen);
     if (rc < 0 && !seen->job)
         return rc;
-    const char *problem = rc < 0 ? ckpt_error() : NULL;
+    const char *problem = rc < 0 ? ckpt_error() : nullptr;
     if (work->line->json)
         return print_info_json(work, seen, problem);
     const store_snapshot *start = plan_start(work, seen);
@@ -76,16 +76,15 @@ static int print_words(const char *before, char *const *words)
     return CKPT_OK;
 }
 
-int print_command(plan *work, survey *seen)
+int print_command(plan *work, survey *)
 {
-    (void)seen;
     char **variables;
     int rc = plan_export(work);
     environment_unset("CKPT_LAUNCH"); /* the line may be run more than once */
     environment_unset("CKPT_FROM_ONCE");
     if (rc < 0 || (rc = environment_list(&variables)) < 0)
         return rc;
-    if ((rc = print_words("cd ", (char *[]){work->folder, NULL})) == CKPT_OK &&
+    if ((rc = print_words("cd ", (char *[]){work->folder, nullptr})) == CKPT_OK &&
         (rc = print_words(" && env ", variables)) == CKPT_OK)
         rc = print_words(" ", work->words);
     putchar('\n');

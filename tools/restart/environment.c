@@ -67,9 +67,9 @@ int environment_list(char ***entries)
     for (size_t i = 0, count = 0; list && i < most; i++) {
         const char *value = ckpt__variable(names[i]);
         if (value && asprintf(&list[count++], "%s=%s", names[i], value) < 0) {
-            list[count - 1] = NULL;
+            list[count - 1] = nullptr;
             words_free(list);
-            list = NULL;
+            list = nullptr;
         }
     }
     *entries = list;

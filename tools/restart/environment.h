@@ -4,7 +4,7 @@
 
 #include "libckpt/data/error.h"
 
-int environment_set(const char *name, const char *format, ...) CKPT__PRINTF(2);
+CKPT__PRINTF(2) int environment_set(const char *name, const char *format, ...);
 void environment_unset(const char *name);
 
 /* Makes the copies through which ranks on Open MPI's other hosts see the settings. */

@@ -56,7 +56,7 @@ static void enter(launch *self, phase next)
 {
     if (self->link && next != SAVING) {
         ckpt__link_close(self->link);
-        self->link = NULL;
+        self->link = nullptr;
     }
     self->phase = next;
     self->since = ckpt__now();
@@ -130,7 +130,7 @@ static void seek_owner(launch *self)
     }
     if (self->link)
         ckpt__link_close(self->link);
-    self->link = NULL;
+    self->link = nullptr;
     if (!self->opened && has_lasted(self, TIME_TO_OPEN))
         terminate(self, "has not opened its job yet, so there is nothing to save");
     else if (has_lasted(self, TIME_TO_REJOIN))
@@ -139,7 +139,7 @@ static void seek_owner(launch *self)
 
 static void read_answer(launch *self)
 {
-    ckpt__message message = {0};
+    ckpt__message message = {};
     int rc = ckpt__link_receive(self->link, &message);
     bool over = rc < 0 || message.command != CKPT_CMD_PROGRESS;
     if (rc >= 0 && over)
@@ -262,7 +262,7 @@ static int write_report(const launch *self, survey *seen, launch_report *report)
     report->status = self->process.status;
     report->resumed = ours && seen->holder.session;
     report->saved = newest && newest->info.seq > seq_before && (ours || !seen->holder.held);
-    report->end = classify(self, report->saved ? newest : NULL, ours && seen->holder.broken);
+    report->end = classify(self, report->saved ? newest : nullptr, ours && seen->holder.broken);
     if (report->end == LAUNCH_CRASHED && report->status == 0)
         report->status = EXIT_FAILURE;
     return CKPT_OK;

@@ -6,14 +6,14 @@
 
 static const cli_option options[] = {
     {"seq", 's', "N", "go back to snapshot N; a requeued script does so only once"},
-    {"fresh", 0, NULL, "start a new run from nothing; likewise only once"},
+    {"fresh", 0, nullptr, "start a new run from nothing; likewise only once"},
     {"retries", 0, "N", "launch again after a crash, at most N times"},
-    {"requeue", 0, NULL, "under Slurm, requeue a job that stopped unfinished"},
-    {"selftest", 0, NULL, "check, in a scratch store, that a restart changes no result"},
+    {"requeue", 0, nullptr, "under Slurm, requeue a job that stopped unfinished"},
+    {"selftest", 0, nullptr, "check, in a scratch store, that a restart changes no result"},
     {"steps", 0, "N", "how many steps --selftest runs (default: 20)"},
-    {"info", 0, NULL, "say what would be resumed, and run nothing"},
-    {"showme", 0, NULL, "print the command as a shell line, and run nothing"},
-    {0},
+    {"info", 0, nullptr, "say what would be resumed, and run nothing"},
+    {"showme", 0, nullptr, "print the command as a shell line, and run nothing"},
+    {},
 };
 
 static int check_options(const cli *line)
@@ -47,7 +47,7 @@ static int check_alone(const plan *work)
 
 static int say_finished(const plan *work, const survey *seen)
 {
-    const store_info *last = &store_catalog_next(&seen->catalog, NULL)->info;
+    const store_info *last = &store_catalog_next(&seen->catalog, nullptr)->info;
     cli_say(work->line,
             "%s finished at step %" PRId64 ", so there is nothing to run; --seq %" PRIu64
             " extends it, and --fresh starts a new run",
@@ -76,7 +76,7 @@ static int run(const cli *line)
     if (rc != CKPT_OK)
         return rc;
     plan work;
-    survey seen = {0};
+    survey seen = {};
     if ((rc = plan_make(line, &work, &seen)) == CKPT_OK)
         rc = carry_out(&work, &seen);
     survey_clear(&seen);

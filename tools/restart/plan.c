@@ -47,8 +47,8 @@ static int export_start(const cli *line, uint64_t named)
 
 static int check_rules(const ckpt__settings *settings)
 {
-    triggers *set = NULL;
-    retention *policy = NULL;
+    triggers *set = nullptr;
+    retention *policy = nullptr;
     int rc = triggers_new(settings->every, settings->triggers, &set);
     if (rc == CKPT_OK)
         rc = retention_new(settings->keep, &policy);
@@ -62,7 +62,7 @@ static int read_settings(plan *work)
 {
     ckpt__settings settings;
     int rc = environment_set("CKPT_JOB", "%s", work->job);
-    if (rc < 0 || (rc = ckpt__settings_resolve(work->job, NULL, &settings)) < 0)
+    if (rc < 0 || (rc = ckpt__settings_resolve(work->job, nullptr, &settings)) < 0)
         return rc;
     work->alone = settings.size == 1;
     work->fresh = settings.fresh;
@@ -133,7 +133,7 @@ void plan_clear(plan *work)
     free(work->job);
     free(work->folder);
     free(work->once);
-    *work = (plan){0};
+    *work = (plan){};
 }
 
 void plan_update(plan *work, const survey *seen)
@@ -147,9 +147,9 @@ void plan_update(plan *work, const survey *seen)
 const store_snapshot *plan_start(const plan *work, const survey *seen)
 {
     if (work->fresh)
-        return NULL;
+        return nullptr;
     return work->seq ? store_catalog_find(&seen->catalog, work->seq)
-                     : summary_resume_point(&seen->catalog, NULL);
+                     : summary_resume_point(&seen->catalog, nullptr);
 }
 
 bool plan_is_finished(const plan *work, const survey *seen)
@@ -224,7 +224,7 @@ static int restore_variables(const store_snapshot *snapshot)
 int plan_find_command(plan *work, const survey *seen)
 {
     if ((work->words = work->line->words)) {
-        work->folder = getcwd(NULL, 0);
+        work->folder = getcwd(nullptr, 0);
         return work->folder ? CKPT_OK
                             : ckpt__fail_errno(CKPT_EIO, errno, "cannot find the working folder");
     }

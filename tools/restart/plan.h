@@ -30,7 +30,7 @@ int plan_find_command(plan *work, const survey *seen);
 /* Forgets --fresh or --seq once the job has acted on it. */
 void plan_update(plan *work, const survey *seen);
 
-/* What the next launch will try first; NULL for a fresh start. */
+/* What the next launch will try first; nullptr for a fresh start. */
 const store_snapshot *plan_start(const plan *work, const survey *seen);
 
 bool plan_is_finished(const plan *work, const survey *seen);

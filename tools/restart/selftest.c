@@ -134,7 +134,7 @@ static int learn_steps(trial *self)
                            step_of_call(self, LAST_CLOSE_SAVE), step_of_call(self, self->steps));
 }
 
-/* The launch's first snapshot at `step` or later that is final or not; else NULL. */
+/* The launch's first snapshot at `step` or later that is final or not; else nullptr. */
 static const store_info *find_step(const trial *self, span within, int64_t step, bool final)
 {
     for (uint64_t seq = within.first; seq <= within.last; seq++) {
@@ -142,7 +142,7 @@ static const store_info *find_step(const trial *self, span within, int64_t step,
         if (snapshot && snapshot->info.step >= step && snapshot->info.final == final)
             return &snapshot->info;
     }
-    return NULL;
+    return nullptr;
 }
 
 static int compare_launches(const trial *self, span expected, span found, int64_t after,
@@ -231,7 +231,7 @@ static int run_in_scratch(trial *self, const char *scratch)
         json_decref(found->differences[i]);
     json_decref(found->unrepeatable);
     survey_clear(&self->seen);
-    self->work.once = NULL;
+    self->work.once = nullptr;
     if (!scratch_remove(scratch))
         cli_say(self->work.line, "cannot remove the scratch store %s", scratch);
     return rc < 0 ? ckpt__context(rc, "FAILED") : rc;
@@ -239,8 +239,8 @@ static int run_in_scratch(trial *self, const char *scratch)
 
 static bool has_log(const survey *seen, uint64_t seq)
 {
-    store_reader *reader = NULL;
-    ckpt__layout *layout = NULL;
+    store_reader *reader = nullptr;
+    ckpt__layout *layout = nullptr;
     bool found = false;
     if (store_reader_open(seen->job, seq, &reader) == CKPT_OK &&
         store_reader_layout(reader, 0, &layout) == CKPT_OK)
@@ -259,7 +259,7 @@ static int spare_real_run(const plan *work, const survey *seen)
                           "%s is running, and a self-test would write over its output "
                           "files; test in another folder",
                           work->job);
-    const store_snapshot *start = plan_is_finished(work, seen) ? NULL : plan_start(work, seen);
+    const store_snapshot *start = plan_is_finished(work, seen) ? nullptr : plan_start(work, seen);
     if (start && strcmp(start->info.folder, work->folder) == 0 && has_log(seen, start->info.seq))
         return ckpt__fail(CKPT_EBUSY,
                           "%s has an unfinished run, and a self-test would replace the log that "
@@ -271,7 +271,7 @@ static int spare_real_run(const plan *work, const survey *seen)
 int selftest(plan *work, survey *seen)
 {
     trial self = {.work = *work, .steps = DEFAULT_STEPS};
-    char *scratch = NULL;
+    char *scratch = nullptr;
     int rc = spare_real_run(work, seen);
     if (rc == CKPT_OK)
         rc = cli_count(work->line, "steps", &self.steps);

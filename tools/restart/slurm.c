@@ -15,7 +15,7 @@ typedef struct {
 
 bool slurm_present(void)
 {
-    return ckpt__variable("SLURM_JOB_ID") != NULL;
+    return ckpt__variable("SLURM_JOB_ID") != nullptr;
 }
 
 /* The last task of an array has the whole array's id, so that one will not do. */
@@ -56,7 +56,7 @@ static int ask_squeue(const char *format, char answer[CHILD_LINE])
 {
     job_id id = own_id();
     return child_ask((const char *[]){"env", "SLURM_TIME_FORMAT=%s", "squeue", "--noheader",
-                                      "--states=all", "--jobs", id.text, format, NULL},
+                                      "--states=all", "--jobs", id.text, format, nullptr},
                      answer);
 }
 
@@ -83,7 +83,7 @@ int slurm_requeue(bool *done)
     if (rc < 0 || !(strstr(answer, "RUNNING") || strstr(answer, "TimeLimit")))
         return rc;
     job_id id = own_id();
-    rc = child_ask((const char *[]){"scontrol", "requeue", id.text, NULL}, answer);
+    rc = child_ask((const char *[]){"scontrol", "requeue", id.text, nullptr}, answer);
     *done = rc == CKPT_OK;
     return rc;
 }

@@ -9,7 +9,8 @@ bool slurm_present(void);
 /* How often this job has been requeued. */
 uint64_t slurm_restarts(void);
 
-/* How often since it made the snapshot (which may be NULL), or since its start if another did. */
+/* How often since it made the snapshot (which may be nullptr), or since its start if another did.
+ */
 uint64_t slurm_restarts_since(const store_snapshot *snapshot);
 
 /* The allocation's end as Unix time; 0 if it has no limit. */

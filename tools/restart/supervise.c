@@ -70,7 +70,7 @@ static void pause_before_retry(supervisor *self)
     double end = ckpt__now() + self->pause;
     double left;
     while (!self->heard.stop && (left = end - ckpt__now()) > 0)
-        signals_wait(&self->heard, NULL, -1, left);
+        signals_wait(&self->heard, nullptr, -1, left);
     self->pause = 2 * self->pause < LONGEST_PAUSE ? 2 * self->pause : LONGEST_PAUSE;
     if (self->heard.stop)
         self->report.end = LAUNCH_INTERRUPTED;
@@ -98,7 +98,7 @@ static int launch_until_done(supervisor *self)
     return rc;
 }
 
-/* NULL if the job should be requeued. */
+/* nullptr if the job should be requeued. */
 static const char *reason_to_stay_out(const supervisor *self)
 {
     const store_snapshot *newest = survey_newest(self->seen);
@@ -108,7 +108,7 @@ static const char *reason_to_stay_out(const supervisor *self)
         return "ckpt-request ended it";
     if (!self->report.saved && slurm_restarts_since(newest) >= MOST_FRUITLESS_REQUEUES)
         return "several allocations in a row ended before it saved; give it more time";
-    return NULL;
+    return nullptr;
 }
 
 static void requeue(const supervisor *self)

@@ -14,7 +14,7 @@ int survey_read_holder(const char *store, const char *job, survey *seen)
     int rc = store_job_open(store, job, false, &seen->job);
     if (rc == CKPT_OK)
         return store_holder_read(seen->job, &seen->holder);
-    seen->job = NULL;
+    seen->job = nullptr;
     return rc == CKPT_ENOENT ? CKPT_OK : rc;
 }
 
@@ -30,7 +30,7 @@ void survey_clear(survey *seen)
     store_holder_clear(&seen->holder);
     if (seen->job)
         store_job_close(seen->job);
-    *seen = (survey){0};
+    *seen = (survey){};
 }
 
 const store_snapshot *survey_newest(const survey *seen)
@@ -38,14 +38,14 @@ const store_snapshot *survey_newest(const survey *seen)
     for (size_t i = seen->catalog.count; i > 0; i--)
         if (seen->catalog.snapshots[i - 1].status == CKPT_OK)
             return &seen->catalog.snapshots[i - 1];
-    return NULL;
+    return nullptr;
 }
 
 char *recorded_variable(const store_snapshot *snapshot, const char *name)
 {
-    char **entries, *value = NULL;
+    char **entries, *value = nullptr;
     if (!snapshot || words_unpack(snapshot->info.variables, &entries) < 0)
-        return NULL;
+        return nullptr;
     size_t length = strlen(name);
     for (size_t i = 0; entries[i] && !value; i++)
         if (strncmp(entries[i], name, length) == 0 && entries[i][length] == '=')

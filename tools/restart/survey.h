@@ -5,7 +5,7 @@
 #include "store/owner.h"
 
 typedef struct {
-    store_job *job; /* NULL: it is not there */
+    store_job *job; /* nullptr: it is not there */
     store_catalog catalog;
     store_holder holder;
 } survey;
@@ -17,10 +17,10 @@ int survey_read(const char *store, const char *job, survey *seen);
 int survey_read_holder(const char *store, const char *job, survey *seen);
 void survey_clear(survey *seen);
 
-/* NULL if it has none that can be read. */
+/* nullptr if it has none that can be read. */
 const store_snapshot *survey_newest(const survey *seen);
 
-/* The value that the snapshot recorded for a variable, or NULL. The caller frees it. */
+/* The value that the snapshot recorded for a variable, or nullptr. The caller frees it. */
 char *recorded_variable(const store_snapshot *snapshot, const char *name);
 
 #endif

@@ -13,7 +13,7 @@ void suspects_note(suspects *record, uint64_t seq, const launch_report *report)
     /* A kill comes from outside, and says nothing about the snapshot. */
     bool killed = report->status == 128 + SIGKILL || report->status == 128 + SIGTERM;
     if (report->saved || report->seconds > EARLY_SECONDS)
-        *record = (suspects){0};
+        *record = (suspects){};
     else if (report->end == LAUNCH_CRASHED && report->resumed && !killed) {
         record->strikes = record->seq == seq ? record->strikes + 1 : 1;
         record->seq = seq;
@@ -30,7 +30,7 @@ static bool set_mark(const plan *work, ckpt__manage_action action, uint64_t seq)
 
 bool suspects_accuse(suspects *record, const plan *work, const survey *seen)
 {
-    const store_snapshot *accused = summary_resume_point(&seen->catalog, NULL);
+    const store_snapshot *accused = summary_resume_point(&seen->catalog, nullptr);
     if (record->strikes < STRIKES || record->count == SUSPECTS_MAX || !accused ||
         accused->info.seq != record->seq)
         return false;
@@ -55,5 +55,5 @@ void suspects_acquit(suspects *record, const plan *work)
             cli_say(work->line,
                     "%s@%" PRIu64 " is no longer suspect: an older snapshot did no better",
                     work->job, record->marked[i]);
-    *record = (suspects){0};
+    *record = (suspects){};
 }

@@ -1,8 +1,8 @@
 # A user's project, which knows ckpt only as an installed package. It builds from a copy of examples/.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(user C CXX Fortran)
 find_package(ckpt 0.1 REQUIRED)
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17) # the oldest that the headers serve
 
 add_executable(heat heat/heat.c heat/plate.c)
 target_link_libraries(heat PRIVATE ckpt::ckpt)

@@ -33,7 +33,7 @@ static inline char *write_leading(char *text, uint64_t number)
     return write_digits(text, digits, (unsigned)__builtin_ctzll(digits | last) / 8);
 }
 
-static inline __attribute__((always_inline)) char *write_count(char *text, uint64_t count)
+[[gnu::always_inline]] static inline char *write_count(char *text, uint64_t count)
 {
     uint64_t high = count / EIGHT_DIGITS;
     if (!high)

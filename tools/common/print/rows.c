@@ -106,13 +106,13 @@ static int visit_batch(walk *self, uint64_t position)
     ckpt__ring_start(&ring, ahead ? portions : 0, make_numerals, self);
     int rc = CKPT_OK;
     for (uint64_t i = 0; rc == CKPT_OK && i < portions; i++) {
-        self->out->ready = ahead ? self->numerals[ckpt__ring_await(&ring, i)] : NULL;
+        self->out->ready = ahead ? self->numerals[ckpt__ring_await(&ring, i)] : nullptr;
         rc = self->visit(self->context, portion_start(self, i), portion_count(self, i),
                          position + i * self->portion);
         if (rc == CKPT_OK && ferror(self->out->stream))
             rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot write the output");
     }
-    self->out->ready = NULL;
+    self->out->ready = nullptr;
     ckpt__ring_stop(&ring);
     return rc;
 }

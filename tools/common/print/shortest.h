@@ -2,7 +2,6 @@
 #ifndef TOOLS_COMMON_PRINT_SHORTEST_H
 #define TOOLS_COMMON_PRINT_SHORTEST_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -10,9 +10,8 @@
 
 /* A call that is given H5I_INVALID_HID fails in turn, so only the last of a chain is checked. */
 
-static herr_t take_first(unsigned depth, const H5E_error2_t *error, void *context)
+static herr_t take_first(unsigned depth, const H5E_error2_t *error, void *)
 {
-    (void)context;
     if (depth == 0)
         ckpt__set_error(0, "HDF5: %s", error->desc);
     return 0;
@@ -21,7 +20,7 @@ static herr_t take_first(unsigned depth, const H5E_error2_t *error, void *contex
 /* HDF5 calls this at each failure, in place of printing. The first of a chain is the cause. */
 static herr_t keep_cause(hid_t stack, void *cause)
 {
-    H5Ewalk2(stack, H5E_WALK_UPWARD, take_first, NULL);
+    H5Ewalk2(stack, H5E_WALK_UPWARD, take_first, nullptr);
     ckpt__failure_set(cause, CKPT_EIO, ckpt_error());
     return 0;
 }
@@ -65,7 +64,7 @@ static hid_t text_type(size_t length)
 static hid_t bool_type(void)
 {
     hid_t type = H5Tenum_create(H5T_STD_I8LE);
-    H5Tenum_insert(type, "FALSE", &(int8_t){0});
+    H5Tenum_insert(type, "FALSE", &(int8_t){});
     H5Tenum_insert(type, "TRUE", &(int8_t){1});
     return type;
 }
@@ -168,9 +167,9 @@ static int put_batch(void *context, const void *elements, size_t count, uint64_t
         counts[i] = count < self->extents[i] ? count : self->extents[i];
         count /= counts[i];
     }
-    hid_t memory = H5Screate_simple((int)self->ndims, counts, NULL);
+    hid_t memory = H5Screate_simple((int)self->ndims, counts, nullptr);
     if (self->ndims)
-        H5Sselect_hyperslab(self->space, H5S_SELECT_SET, start, NULL, counts, NULL);
+        H5Sselect_hyperslab(self->space, H5S_SELECT_SET, start, nullptr, counts, nullptr);
     H5Dwrite(self->dataset, self->type, memory, self->space, H5P_DEFAULT, elements);
     H5Sclose(memory);
     return status(self);
@@ -186,7 +185,7 @@ static int put_array(void *context, const array *source)
         self->extents[i] = source->shape[reversed ? source->ndims - 1 - i : i];
     self->type = type_of(ckpt__type_form(blank ? CKPT_BYTE : source->type));
     self->space =
-        blank ? H5Screate(H5S_NULL) : H5Screate_simple((int)self->ndims, self->extents, NULL);
+        blank ? H5Screate(H5S_NULL) : H5Screate_simple((int)self->ndims, self->extents, nullptr);
     self->dataset = H5Dcreate2(self->file, source->key, self->type, self->space, self->links,
                                H5P_DEFAULT, H5P_DEFAULT);
     if (reversed)
@@ -212,7 +211,7 @@ static void put_header(hid_t file, const ckpt_snapshot *snapshot)
 
 int export_hdf5(exporting *export)
 {
-    writing self = {0};
+    writing self = {};
     H5dont_atexit(); /* its clean-up crashes on a file that could not be closed */
     H5Eset_auto2(H5E_DEFAULT, keep_cause, &self.cause);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -226,11 +225,11 @@ int export_hdf5(exporting *export)
     int rc = status(&self);
     if (rc == CKPT_OK)
         rc = export_arrays(export, put_array, &self);
-    ckpt__failure first = {0};
+    ckpt__failure first = {};
     ckpt__failure_set(&first, rc, ckpt_error());
     H5Pclose(self.links);
     H5Pclose(access);
     H5Fclose(self.file);
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     return rc < 0 ? ckpt__fail(rc, "%s", first.text) : status(&self);
 }
