@@ -1,5 +1,5 @@
 /* pip installs the package, the libraries and the commands, with no network. */
-#include "tests/support/harness.h"
+#include "tests/package/installed.h"
 
 /* A build of everything may take long on a busy machine, but each file is done in a moment. */
 static void wait_while_it_prints(process *p)
@@ -13,11 +13,12 @@ static void install(const char *how, const char *what)
 {
     RUN_OK("sh", "-c",
            "mkdir checkout && cd \"$0\" && tar -c --exclude='./build*' --exclude=./.git "
-           "--exclude=ckpt-store . | tar -x -C \"$OLDPWD/checkout\" && cd \"$OLDPWD/checkout\" && "
+           "--exclude=ckpt-store --exclude=node_modules . | tar -x -C \"$OLDPWD/checkout\" && cd "
+           "\"$OLDPWD/checkout\" && "
            "git init -q && git add . && git -c user.name=t -c user.email=t@t commit -qm all",
            SOURCE_DIR);
     RUN_OK(PYTHON, "-m", "venv", "--system-site-packages", "--without-pip", "venv");
-    setenv("PATH", "/usr/bin:/bin", 1); /* without the build's programs */
+    shorten_path();
     wait_while_it_prints(START("CMAKE_ARGS=-DCMAKE_C_FLAGS_RELEASE=-O0", "venv/bin/python", "-m",
                                "pip", "install", "--verbose", "--no-index", how, what));
     RUN_OK("rm", "-rf", "checkout");

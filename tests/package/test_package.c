@@ -15,7 +15,8 @@ static int copy_checkout(void **state)
     int rc = scratch_setup(state);
     shorten_path();
     /* The package is for the system's Python, which has NumPy. */
-    setenv("PATH", text("/usr/bin:%s", getenv("PATH")), 1);
+    SHELL("mkdir system; ln -s /usr/bin/python3 system");
+    setenv("PATH", text("%s:%s", scratch_path("system"), getenv("PATH")), 1);
     setenv("CMAKE_GENERATOR", "Ninja", 1);
     setenv("CMAKE_BUILD_TYPE", "None", 1);
     setenv("GFORTRAN_UNBUFFERED_ALL", "y", 1);
