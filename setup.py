@@ -23,7 +23,8 @@ IN_PACKAGE = ["lib/libckpt.so.0", "lib/libckpt-reader.so.0", "bin/ckptd"]
 def cmake(*arguments: object) -> None:
     if not shutil.which("cmake") or subprocess.call(["cmake", *map(str, arguments)]):
         needed = " ".join(Path("packages/build").read_text().split())
-        raise SystemExit(f"ckpt cannot be built. It needs these, by their Debian names: {needed}")
+        raise SystemExit(f"ckpt cannot be built. It needs GCC 16, CMake 4.4 and these, by their "
+                         f"Debian names: {needed}")
 
 
 class BuildWithNative(build_py):

@@ -20,6 +20,6 @@ add_test(NAME cpp COMMAND checks-cpp)
 
 ckpt_test(languages LIBRARIES ckpt_harness)
 ckpt_test(listings SOURCES ../package/installed.c LIBRARIES ckpt_listings)
-ckpt_test(pip SOURCES ../package/installed.c LIBRARIES ckpt_harness)
+ckpt_test(pip LIBRARIES ckpt_harness)
 set_property(TARGET test_languages test_listings test_pip APPEND PROPERTY COMPILE_DEFINITIONS
   FC="${CMAKE_Fortran_COMPILER}" CXX="${CMAKE_CXX_COMPILER}" PYTHON="${CKPT_TEST_PYTHON}")

@@ -1,5 +1,5 @@
 /* pip installs the package, the libraries and the commands, with no network. */
-#include "tests/package/installed.h"
+#include "tests/support/harness.h"
 
 /* A build of everything may take long on a busy machine, but each file is done in a moment. */
 static void wait_while_it_prints(process *p)

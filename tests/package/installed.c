@@ -1,12 +1,5 @@
 #include "tests/package/installed.h"
 
-void shorten_path(void)
-{
-    char *path = text("%s", getenv("PATH"));
-    strsep(&path, ":");
-    setenv("PATH", path, 1);
-}
-
 int install_and_move(void **state)
 {
     int rc = scratch_setup(state);

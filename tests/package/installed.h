@@ -3,9 +3,6 @@
 
 #include "tests/support/harness.h"
 
-/* Takes the first folder off PATH: at the start of a test, that of the build. */
-void shorten_path(void);
-
 /* Installs the build, moves it to ./moved, and puts its programs on PATH. */
 int install_and_move(void **state);
 #define INSTALLED(test) cmocka_unit_test_setup_teardown(test, install_and_move, scratch_teardown)

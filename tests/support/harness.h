@@ -47,6 +47,9 @@ enum { TIME_LIMIT = 90 }; /* seconds; generous, because only a hang should reach
 int scratch_setup(void **state);
 int scratch_teardown(void **state);
 
+/* Takes the first folder off PATH: at the start of a test, that of the build. */
+void shorten_path(void);
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_setup, scratch_teardown)
 #define TEST_MAIN(...)                                          \
     int main(int argc, char **argv)                             \

@@ -247,3 +247,10 @@ void mount_for_test(const char *source, const char *target, const char *type, un
         fail_with("cannot mount %s on %s: %s", source, target, strerror(errno));
     at_test_end(realpath(target, nullptr), unmount);
 }
+
+void shorten_path(void)
+{
+    char *path = text("%s", getenv("PATH"));
+    strsep(&path, ":");
+    setenv("PATH", path, 1);
+}
