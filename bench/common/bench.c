@@ -33,12 +33,6 @@ int check(int rc)
     return rc;
 }
 
-void check_system(bool worked, const char *what)
-{
-    if (!worked)
-        die("%s: %s", what, strerror(errno));
-}
-
 char *format(const char *pattern, ...)
 {
     va_list arguments;

@@ -11,7 +11,11 @@
 
 [[gnu::format(printf, 1, 2), noreturn]] void die(const char *format, ...);
 int check(int rc); /* for ckpt's calls */
-void check_system(bool worked, const char *what);
+static inline void check_system(bool worked, const char *what)
+{
+    if (!worked)
+        die("%s: %m", what);
+}
 [[gnu::format(printf, 1, 2)]] char *format(const char *pattern, ...); /* from malloc */
 
 /* ---- Options ---- */

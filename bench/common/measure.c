@@ -27,7 +27,7 @@ FILE *read_program(const char *line)
 {
     char *command = format("\"$BENCH_BIN\"/%s", line);
     check_system(setenv("BENCH_BIN", BIN_DIR, 1) == 0, "setenv");
-    /* NOLINTNEXTLINE(cert-env33-c): the lines are fixed, and their variables are quoted */
+    /* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): fixed lines, quoted variables */
     FILE *output = popen(command, "r");
     check_system(output, line);
     free(command);

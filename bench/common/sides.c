@@ -9,15 +9,17 @@
 static void write_plain(const char *path, const series *s)
 {
     FILE *file = fopen(path, "wbe");
-    check_system(file && fwrite(s->state->data, s->state->bytes, 1, file) == 1 && fclose(file) == 0,
-                 path);
+    check_system(file, path);
+    check_system(fwrite(s->state->data, s->state->bytes, 1, file) == 1, path);
+    check_system(fclose(file) == 0, path);
 }
 
 static void read_plain(const char *path, series *s)
 {
     FILE *file = fopen(path, "rbe");
-    check_system(file && fread(s->state->data, s->state->bytes, 1, file) == 1 && fclose(file) == 0,
-                 path);
+    check_system(file, path);
+    check_system(fread(s->state->data, s->state->bytes, 1, file) == 1, path);
+    fclose(file);
 }
 
 const side ckpt_side = {.name = "ckpt"};

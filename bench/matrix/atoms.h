@@ -4,12 +4,10 @@
 
 #include <ckpt.h>
 
-enum {
-    FRAMES = 3, /* played in a loop, so a save never equals the two before it */
-    ATOMS_IN_CELL = 4,
-    ATOM_ARRAYS = 5,
-    ATOM_BYTES = 6 * sizeof(double) + 3 * sizeof(int32_t),
-};
+static constexpr int FRAMES = 3; /* played in a loop, so a save never equals the two before it */
+static constexpr int ATOMS_IN_CELL = 4;
+static constexpr int ATOM_ARRAYS = 5;
+static constexpr size_t ATOM_BYTES = 6 * sizeof(double) + 3 * sizeof(int32_t);
 
 static const struct {
     const char *name;

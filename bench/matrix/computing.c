@@ -9,7 +9,9 @@
 #include "bench/matrix/rows.h"
 #include "tests/support/mix.h"
 
-enum { PIECE = 200000, PIECES_A_SECOND_MAX = 100000, PERIODS_MAX = 2 };
+static constexpr int PIECE = 200000;
+static constexpr int PIECES_A_SECOND_MAX = 100000;
+static constexpr int PERIODS_MAX = 2;
 
 typedef struct {
     pthread_t thread;

@@ -13,7 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DESCRIPTORS = 65536, BILLION = 1000000000 };
+static constexpr int DESCRIPTORS = 65536;
+static constexpr int BILLION = 1000000000;
 
 static _Atomic int64_t idle_at;           /* nanoseconds */
 static _Atomic int64_t paid[DESCRIPTORS]; /* bytes */

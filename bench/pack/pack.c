@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { ROUNDS = 7, INTS = 1000, IN_CACHE = 128 << 10, IN_MEMORY = 100000000 };
-static const double SAMPLE_SECONDS = 1e-3;
+static constexpr double SAMPLE_SECONDS = 1e-3;
 
 /* All three sides work on the same memory and the same packed bytes: those of the buffer. */
 typedef struct {

@@ -14,7 +14,8 @@
 #define MPI_NAME "MPICH"
 #endif
 
-enum { STEPS = 2000000, REDUCTIONS = 100000 };
+static constexpr int STEPS = 2000000;
+static constexpr int REDUCTIONS = 100000;
 
 typedef struct {
     bench_options options;

@@ -6,7 +6,7 @@
 #include "bench/save/rows.h"
 #include "tests/support/no_system_calls.h"
 
-enum { STEPS = 5000000 };
+static constexpr int STEPS = 5000000;
 
 static double time_steps(series *s)
 {

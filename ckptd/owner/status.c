@@ -5,7 +5,7 @@
 #include "ckptd/owner/internal.h"
 #include "ckptd/registry/describe.h"
 
-#define USAGE_SECONDS 2.0
+static constexpr double USAGE_SECONDS = 2.0;
 
 const char *status_word(const owner *o)
 {

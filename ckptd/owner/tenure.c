@@ -10,13 +10,14 @@
 #include "ckptd/owner/internal.h"
 #include "libckpt/wire/launcher.h"
 
-#define BEAT_SECONDS 1.0
-#define LOOK_SECONDS 0.05
-#define GRACE_SECONDS 1.0 /* a run that was killed just now may not yet have been missed */
+static constexpr double BEAT_SECONDS = 1.0;
+static constexpr double LOOK_SECONDS = 0.05;
+static constexpr double GRACE_SECONDS =
+    1.0; /* a run that was killed just now may not yet have been missed */
 
 /* How long ranks may be absent before they are thought to be on other hosts. */
-#define PORT_DELAY 0.25
-#define PORT_DELAY_ON_ONE_HOST 20.0
+static constexpr double PORT_DELAY = 0.25;
+static constexpr double PORT_DELAY_ON_ONE_HOST = 20.0;
 
 bool owner_is_live(const owner *o)
 {

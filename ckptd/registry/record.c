@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#define RATE_SECONDS 10.0 /* the rate looks back once to twice as far, and at least one step */
+static constexpr double RATE_SECONDS =
+    10.0; /* the rate looks back once to twice as far, and at least one step */
 
 /* Snapshots are only removed or added at the end, and no number comes twice. */
 static bool is_current(const job_record *record, const store_catalog *catalog)

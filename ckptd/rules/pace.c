@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static const double HALF_LIFE = 3600;     /* of the memory of a slow step */
-static const double SLOW_DISK = 100e6;    /* bytes a second, assumed until a save is measured */
-static const double LEAST_INTERVAL = 600; /* cheap for the job is not cheap for a shared disk */
+static constexpr double HALF_LIFE = 3600;     /* of the memory of a slow step */
+static constexpr double SLOW_DISK = 100e6;    /* bytes a second, assumed until a save is measured */
+static constexpr double LEAST_INTERVAL = 600; /* cheap for the job is not cheap for a shared disk */
 
 void pace_observe(pace *p, double now, uint64_t steps, uint64_t bytes)
 {

@@ -13,7 +13,7 @@
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
-static const double LAST_UNIX_TIME = 1e11; /* past it, somebody has counted milliseconds */
+static constexpr double LAST_UNIX_TIME = 1e11; /* past it, somebody has counted milliseconds */
 
 static int parse_every(char *text, trigger_rule *rule)
 {

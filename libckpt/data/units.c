@@ -10,10 +10,13 @@
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MIB = 1 << 20 };
+static constexpr int MINUTE = 60;
+static constexpr int HOUR = 60 * MINUTE;
+static constexpr int DAY = 24 * HOUR;
+static constexpr int MIB = 1 << 20;
 
 /* Keeps every duration within the 64-bit nanoseconds that timers use. */
-static const long double LONGEST_DURATION = 100.0L * 366 * DAY;
+static constexpr long double LONGEST_DURATION = 100.0L * 366 * DAY;
 static const long double PAST_UINT64 = 0x1p64L;
 
 typedef struct {
@@ -97,6 +100,7 @@ static bool is_listed(const char *word, size_t length, const char *names)
 static long double scan_unit(const char **at, const unit *units)
 {
     size_t length = strspn(*at, LETTERS);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each table ends with nullptr */
     for (; units->names; units++)
         if (is_listed(*at, length, units->names)) {
             *at = skip_blanks(*at + length);

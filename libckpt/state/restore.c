@@ -26,14 +26,14 @@ void ckpt__forget_snapshot(ckpt__state *state)
 static int resize(ckpt__region *region)
 {
     size_t bytes, count = region->origin.count;
-    void *data;
+    void *data, *resized;
     if (!(region->flags & CKPT_RESIZE))
         return CKPT_OK;
     memcpy(&data, region->pointer, sizeof data);
     if (ckd_mul(&bytes, count, ckpt_type_extent(region->entry.type)) ||
-        !(data = realloc(data, bytes ? bytes : 1)))
+        !(resized = realloc(data, bytes ? bytes : 1)))
         return ckpt__fail(CKPT_ENOMEM, "out of memory for %zu elements", count);
-    memcpy(region->pointer, &data, sizeof data);
+    memcpy(region->pointer, &resized, sizeof resized);
     *region->counter = count;
     return ckpt__region_measure(region);
 }

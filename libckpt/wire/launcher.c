@@ -98,7 +98,7 @@ static proc_strings open_strings(pid_t pid, const char *name)
 static const char *next_string(proc_strings *strings)
 {
     if (!strings->file || getdelim(&strings->text, &strings->room, '\0', strings->file) < 0)
-        return nullptr;
+        return nullptr; /* NOLINT(clang-analyzer-unix.Stream): close_strings closes the file */
     return strings->text;
 }
 

@@ -34,7 +34,7 @@ static void add_byte(model *m, ptrdiff_t offset)
 
 static void place(model *m, const model *part, ptrdiff_t offset, int64_t count)
 {
-    m->map = realloc(m->map, (m->size + (size_t)count * part->size + 1) * sizeof *m->map);
+    m->map = reallocarray(m->map, m->size + (size_t)count * part->size + 1, sizeof *m->map);
     assert_non_null(m->map);
     for (; count > 0; count--, offset += extent_of(part)) {
         ptrdiff_t lower = offset + part->lower, upper = offset + part->upper;

@@ -3,6 +3,7 @@
 #include "tests/data/samples.h"
 
 #include <mpi.h>
+#include <sanitizer/lsan_interface.h>
 
 enum { NUMBERS = 1 + 2 * MODEL_BLOCKS };
 
@@ -145,8 +146,7 @@ static void types_agree_with_mpi(void **)
 }
 
 /* The MPIs keep memory to the end, which LeakSanitizer would report. */
-[[gnu::visibility("default")]] int __lsan_is_turned_off(void);
-int __lsan_is_turned_off(void)
+[[gnu::visibility("default")]] int __lsan_is_turned_off(void)
 {
     return 1;
 }

@@ -131,7 +131,7 @@ static void a_failed_stream_is_an_error(void **)
 {
     FILE *full = fopen("/dev/full", "w");
     assert_non_null(full);
-    setbuf(full, nullptr);
+    assert_int_equal(setvbuf(full, nullptr, _IONBF, 0), 0);
     FAILS(ckpt_print(full, nullptr, &(int){1}, 1, CKPT_INT), CKPT_EIO, "No space");
     fclose(full);
 }

@@ -131,7 +131,7 @@ static int copy_sample(const store_folder *folder, const char *name)
 {
     int in = open(SAMPLE_SNAPSHOT, O_RDONLY | O_CLOEXEC);
     int out = openat(folder->fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    REQUIRE(sendfile(out, in, nullptr, INT32_MAX) > 0);
+    REQUIRE(in >= 0 && out >= 0 && sendfile(out, in, nullptr, INT32_MAX) > 0);
     close(in);
     return out;
 }
@@ -154,7 +154,8 @@ static void edit_rows(const store_folder *folder, const char *name, const edit *
 
 void forge_snapshot(const char *path, const char *name, const uint8_t *bytes, size_t size)
 {
-    const edit *edits = (const edit *)bytes, *end = edits + size / sizeof *edits;
+    size_t count = size / FORGE_EDIT_BYTES;
+    const edit *edits = (const edit *)bytes, *end = edits + count;
     store_folder folder;
     REQUIRE(store_folder_open(nullptr, path, &folder) == CKPT_OK);
     int fd = copy_sample(&folder, name);

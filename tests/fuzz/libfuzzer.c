@@ -14,8 +14,10 @@ static void write_seed(void *folder, const void *bytes, size_t size)
     REQUIRE(file && (!size || fwrite(bytes, size, 1, file) == 1) && fclose(file) == 0);
 }
 
+/* NOLINTBEGIN(misc-use-internal-linkage): libFuzzer calls these */
+
 /* With no folder, lists the targets. */
-int LLVMFuzzerInitialize(int *argc, char ***argv) /* NOLINT(readability-non-const-parameter) */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     char *folder = (*argv)[*argc - 1];
     for (size_t i = 0; (target = fuzz_targets[i]); i++) {
@@ -34,3 +36,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     target->run(bytes, size);
     return 0;
 }
+
+/* NOLINTEND(misc-use-internal-linkage) */

@@ -124,6 +124,7 @@ static size_t send_rubbish(size_t length)
     struct sockaddr_in owner = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     inet_pton(AF_INET, address_of("alpha"), &owner.sin_addr);
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_true(fd >= 0);
     assert_int_equal(connect(fd, (struct sockaddr *)&owner, sizeof owner), 0);
     for (size_t i = 0; i < length; i++)
         bytes[i] = (char)random_below(256);

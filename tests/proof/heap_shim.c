@@ -112,9 +112,9 @@ int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
 void free(void *block)
 {
     static int depth;
-    static typeof(free) *real;
+    static void (*real)(void *);
     if (!real && depth++ == 0)
-        real = (typeof(free) *)dlsym(RTLD_NEXT, "free");
+        real = (void (*)(void *))dlsym(RTLD_NEXT, "free");
     if (real)
         real(tally(block, -1));
 }

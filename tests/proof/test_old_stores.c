@@ -48,8 +48,9 @@ static void the_tools_read_it_where_it_lies(void **)
 /* A bit for each that the decoder has met. docs/format.md gives the encoding. */
 static _Atomic unsigned orders_met, methods_met, columns_met;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
-typeof(store_decode) __real_store_decode, __wrap_store_decode;
+/* NOLINTBEGIN(misc-use-internal-linkage): the linker's names */
+int __real_store_decode(store_codec *, const unsigned char *, size_t, unsigned char *, size_t);
+int __wrap_store_decode(store_codec *, const unsigned char *, size_t, unsigned char *, size_t);
 
 int __wrap_store_decode(store_codec *codec, const unsigned char *in, size_t size,
                         unsigned char *data, size_t bytes)
@@ -62,7 +63,7 @@ int __wrap_store_decode(store_codec *codec, const unsigned char *in, size_t size
         methods_met |= 1U << in[at];
     return __real_store_decode(codec, in, size, data, bytes);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(misc-use-internal-linkage) */
 
 static void no_damage_is_expected(void *, const store_damage *damage)
 {

@@ -138,7 +138,8 @@ static ckpt_job *signalled_job;
 
 static void ask_to_stop(int)
 {
-    ckpt_request(signalled_job, true); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe, as ckpt.h says */
+    ckpt_request(signalled_job, true);
 }
 
 static void any_thread_or_signal_handler_may_ask_for_a_save(void **)

@@ -32,7 +32,10 @@ static int socket_of_the_other(void)
 {
     if (setgroups(0, nullptr) != 0 || setgid(OTHER) != 0 || setuid(OTHER) != 0)
         _exit(127);
-    return socket(AF_UNIX, SOCK_STREAM, 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (fd < 0)
+        _exit(127);
+    return fd;
 }
 
 static void a_store_is_private_whatever_the_umask(void **)
@@ -99,7 +102,8 @@ static int listen_as_the_other(void *address)
         return 127;
     dprintf(STDOUT_FILENO, "listening\n");
     char bytes[100];
-    return (int)recv(accept(fd, nullptr, nullptr), bytes, sizeof bytes, 0);
+    int caller = accept(fd, nullptr, nullptr);
+    return caller < 0 ? 127 : (int)recv(caller, bytes, sizeof bytes, 0);
 }
 
 static void a_planted_socket_is_told_nothing(void **)

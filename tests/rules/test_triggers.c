@@ -4,7 +4,8 @@
 #include "ckptd/rules/triggers.h"
 #include "tests/support/harness.h"
 
-static const double NOON = 1901102400; /* 2030-03-30 12:00 UTC; Europe's clocks change that night */
+static constexpr double NOON =
+    1901102400; /* 2030-03-30 12:00 UTC; Europe's clocks change that night */
 
 static trigger_clock at(double seconds)
 {

@@ -82,6 +82,7 @@ static void a_missing_or_changing_file_fails_the_save(void **)
 static void a_log_is_cut_back_and_no_cut_is_lost(void **)
 {
     FILE *log = fopen("log", "a");
+    assert_non_null(log);
     ckpt_job *job = with_log();
     OK(resume(job, nullptr));
     fputs("1\n2\n", log);
@@ -106,6 +107,7 @@ static void a_writer_without_append_goes_on_from_the_cut(void **)
     write_file("log", "1\n2\n3\n");
     for (int whence = SEEK_SET; whence <= SEEK_END; whence += SEEK_END) {
         FILE *log = fopen("log", "r+");
+        assert_non_null(log);
         fseek(log, 0, whence);
         OK(resume(with_log(), saved));
         fputs("two\n", log);
@@ -118,6 +120,7 @@ static void a_fresh_start_sets_aside_the_rows_of_a_killed_run(void **)
 {
     write_file("log", "header\n1\n2\n");
     FILE *log = fopen("log", "a");
+    assert_non_null(log);
     fputs("header\n", log);
     OK(resume(with_log(), nullptr));
     fputs("1\n", log);
@@ -166,6 +169,7 @@ static void a_closed_pipe_does_not_disturb_a_save(void **)
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     FILE *broken = fdopen(ends[1], "w");
+    assert_non_null(broken);
     close(ends[0]);
     fputs("unheard", broken);
     write_file("log", "1\n");

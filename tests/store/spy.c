@@ -70,6 +70,7 @@ static int noted(int result, spy_event_kind kind, int fd, const char *name)
 
 #define SPY(name) typeof(store_disk_##name) __real_store_disk_##name, __wrap_store_disk_##name
 
+/* NOLINTBEGIN(misc-use-internal-linkage): the linker calls them */
 SPY(open);
 SPY(close);
 SPY(read);
@@ -83,6 +84,7 @@ SPY(link);
 SPY(rename);
 SPY(unlink);
 SPY(list);
+/* NOLINTEND(misc-use-internal-linkage) */
 
 int __wrap_store_disk_open(int folder, const char *name, int flags)
 {

@@ -40,7 +40,7 @@
 
 #define STORE "ckpt-store"
 
-enum { TIME_LIMIT = 90 }; /* seconds; generous, because only a hang should reach it */
+static constexpr int TIME_LIMIT = 90; /* seconds; generous, because only a hang should reach it */
 
 /* ---- Tests and their folders ---- */
 
@@ -62,6 +62,13 @@ void shorten_path(void);
 
 /* Fails the test. Unlike cmocka's fail_msg, it is known not to return. */
 [[gnu::format(printf, 1, 2), noreturn]] void fail_with(const char *format, ...);
+
+/* The same for two assertions, so that the compilers and the linter can rely on them. */
+#undef assert_true
+#undef assert_non_null
+#define assert_true(condition) \
+    ((condition) ? (void)0 : fail_with("%s:%d: not true: %s", __FILE__, __LINE__, #condition))
+#define assert_non_null(pointer) assert_true((pointer) != nullptr)
 
 /* Calls `release(thing)` when the test ends, after its processes have, and returns `thing`. */
 void *at_test_end(void *thing, void (*release)(void *));

@@ -11,7 +11,7 @@
 #include "store/job.h"
 #include "tools/common/daemon.h"
 
-static const double READING_PERIOD = 0.5; /* inotify does not see other hosts */
+static constexpr double READING_PERIOD = 0.5; /* inotify does not see other hosts */
 
 typedef struct {
     char job[CKPT__JOB_NAME_MAX + 1];

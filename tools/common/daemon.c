@@ -31,7 +31,7 @@ static bool is_held_for_tool(const store_job *job)
 
 void daemon_detach(ckpt__link *link, const char *store, const char *job)
 {
-    static const double patience = 5; /* another tool may hold it too */
+    constexpr double patience = 5; /* another tool may hold it too */
     char error[CKPT__ERROR_MAX];
     snprintf(error, sizeof error, "%s", ckpt_error());
     ckpt__link_close(link);

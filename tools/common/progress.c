@@ -11,7 +11,8 @@
 
 #define WIPE_LINE "\r\033[K"
 
-static const double FIRST_DELAY = 0.4, REDRAW_DELAY = 0.1;
+static constexpr double FIRST_DELAY = 0.4;
+static constexpr double REDRAW_DELAY = 0.1;
 
 progress progress_start(void)
 {

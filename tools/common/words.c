@@ -42,13 +42,13 @@ char *words_quote(char *const *words)
 }
 
 /* Copies the word at *at to `word`, and moves past it. */
-static int unquote(const char **at, char *word)
+static int unquote(const char **at, const char *end, char *word)
 {
     bool quoted = false;
-    for (; **at && (quoted || **at != ' '); ++*at)
+    for (; *at < end && (quoted || **at != ' '); ++*at)
         if (**at == '\'')
             quoted = !quoted;
-        else if (!quoted && **at == '\\' && (*at)[1])
+        else if (!quoted && **at == '\\' && *at + 1 < end)
             *word++ = *++*at;
         else
             *word++ = **at;
@@ -62,8 +62,9 @@ int words_split(const char *line, char ***words)
     char *word = malloc(length + 1);
     char **list = calloc(length / 2 + 2, sizeof *list);
     int rc = word && list ? CKPT_OK : ckpt__no_memory();
-    for (size_t count = 0; rc == CKPT_OK && *(line += strspn(line, " ")); count++)
-        if ((rc = unquote(&line, word)) == CKPT_OK && !(list[count] = strdup(word)))
+    const char *end = line + length;
+    for (size_t count = 0; rc == CKPT_OK && (line += strspn(line, " ")) < end; count++)
+        if ((rc = unquote(&line, end, word)) == CKPT_OK && !(list[count] = strdup(word)))
             rc = ckpt__no_memory();
     free(word);
     if (rc < 0)

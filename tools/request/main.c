@@ -12,7 +12,8 @@
 #include "tools/common/target.h"
 #include "tools/common/text.h"
 
-enum { ATTEMPTS = 3, TIME_TO_REJOIN = 2 /* seconds */ };
+static constexpr int ATTEMPTS = 3;
+static constexpr double TIME_TO_REJOIN = 2;
 
 static const struct {
     const char *stage, *meaning;

@@ -8,7 +8,8 @@
 #include "libckpt/data/type.h"
 #include "store/reader.h"
 
-enum { EXPECTED, FOUND, SIDES, DETAIL_TEXT = 256 };
+enum { EXPECTED, FOUND, SIDES };
+static constexpr size_t DETAIL_TEXT = 256;
 
 typedef struct {
     store_reader *readers[SIDES];

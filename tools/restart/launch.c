@@ -18,14 +18,16 @@
 enum { MOST_FAILED_SAVES = 3 };
 
 /* In seconds. */
-static const double TICK = 0.02, SLOW_TICK = 2;
-static const double TIME_TO_OPEN = 1;      /* for a job that is about to appear in the store */
-static const double TIME_TO_REJOIN = 10;   /* for a job whose ckptd has died to get a new one */
-static const double TIME_TO_EXIT = 20;     /* for the program's own ending, after the commit */
-static const double TIME_TO_DIE = 20;      /* from SIGTERM to SIGKILL */
-static const double TIME_TO_RELEASE = 5;   /* then ranks have outlived the command */
-static const double LONGEST_SILENCE = 15;  /* of an owner on another host, which is then dead */
-static const double LONGEST_RELEASE = 600; /* for a save that was under way at the command's end */
+static constexpr double TICK = 0.02;
+static constexpr double SLOW_TICK = 2;
+static constexpr double TIME_TO_OPEN = 1;     /* for a job that is about to appear in the store */
+static constexpr double TIME_TO_REJOIN = 10;  /* for a job whose ckptd has died to get a new one */
+static constexpr double TIME_TO_EXIT = 20;    /* for the program's own ending, after the commit */
+static constexpr double TIME_TO_DIE = 20;     /* from SIGTERM to SIGKILL */
+static constexpr double TIME_TO_RELEASE = 5;  /* then ranks have outlived the command */
+static constexpr double LONGEST_SILENCE = 15; /* of an owner on another host, which is then dead */
+static constexpr double LONGEST_RELEASE =
+    600; /* for a save that was under way at the command's end */
 
 typedef enum {
     RUNNING,

@@ -16,7 +16,8 @@
 /* Without this, a time limit too short to reach a save would requeue for ever. */
 enum { MOST_FRUITLESS_REQUEUES = 3 };
 
-static const double FIRST_PAUSE = 0.5, LONGEST_PAUSE = 60;
+static constexpr double FIRST_PAUSE = 0.5;
+static constexpr double LONGEST_PAUSE = 60;
 
 typedef struct {
     plan *work;

@@ -6,7 +6,8 @@
 #include "tools/common/daemon.h"
 #include "tools/common/summary.h"
 
-enum { STRIKES = 2, EARLY_SECONDS = 600 };
+static constexpr int STRIKES = 2;
+static constexpr int EARLY_SECONDS = 600;
 
 void suspects_note(suspects *record, uint64_t seq, const launch_report *report)
 {
