@@ -10,7 +10,8 @@ target_link_libraries(bench-matrix-melt PRIVATE bench_common PkgConfig::LAMMPS)
 add_executable(bench-matrix-job job.c)
 target_link_libraries(bench-matrix-job PRIVATE bench_common)
 
-add_executable(bench-matrix main.c states.c kinds.c atoms.c places.c computing.c commands.c peers.c)
+add_executable(bench-matrix main.c states.c kinds.c atoms.c places.c computing.c commands.c peers.c
+                            bare.c)
 target_link_libraries(bench-matrix PRIVATE bench_common bench_slow_disk PkgConfig::BLOSC)
 target_compile_definitions(bench-matrix PRIVATE SLOW_DISK="$<TARGET_FILE:bench_slow_disk>"
                                                 MPIRUN="${PROJECT_SOURCE_DIR}/bench/parallel/mpirun")

@@ -7,7 +7,7 @@
 
 #define ALL_ROWS                                                                                \
     "sizes,data,lammps,regions,hurried,restore,ranks,tmpfs,slow,compute,start,commands,growth," \
-    "adios2"
+    "adios2,bare"
 
 static const struct {
     const char *name;
@@ -17,7 +17,7 @@ static const struct {
     {"regions", rows_regions}, {"hurried", rows_hurried}, {"restore", rows_restore},
     {"ranks", rows_ranks},     {"tmpfs", rows_tmpfs},     {"slow", rows_slow},
     {"compute", rows_compute}, {"start", rows_start},     {"commands", rows_commands},
-    {"growth", rows_growth},   {"adios2", rows_adios2},
+    {"growth", rows_growth},   {"adios2", rows_adios2},   {"bare", rows_bare},
 };
 
 static matrix read_matrix(int argc, char **argv, const char **rows)

@@ -41,6 +41,7 @@ void rows_compute(const matrix *);
 void rows_start(const matrix *);
 void rows_commands(const matrix *);
 void rows_adios2(const matrix *);
+void rows_bare(const matrix *);
 
 /* What a save of ckpt wrote, against c-blosc on the same state. */
 void print_against_blosc(trial, const timings *);
