@@ -40,23 +40,7 @@ int ckpt_view_describe(const ckpt_view *view, ckpt_view_info *info)
     return ckpt__hand_over(info, &filled, sizeof filled);
 }
 
-static bool is_below(store_range_kind kind, store_number a, store_number b)
-{
-    return kind == STORE_SIGNED ? a.i < b.i : kind == STORE_UNSIGNED ? a.u < b.u : a.real < b.real;
-}
-
-static void merge_stats(store_stats *all, const store_stats *one)
-{
-    all->nans += one->nans;
-    if (all->kind == STORE_NO_RANGE) {
-        *all = (store_stats){one->kind, one->min, one->max, all->nans};
-    } else if (one->kind == all->kind) {
-        all->min = is_below(all->kind, one->min, all->min) ? one->min : all->min;
-        all->max = is_below(all->kind, all->max, one->max) ? one->max : all->max;
-    }
-}
-
-int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
+static void merge_stats(ckpt_stats *all, const store_stats *one)
 {
     static const ckpt_number_kind kinds[] = {
         [STORE_NO_RANGE] = CKPT_NUMBER_NONE,
@@ -64,11 +48,21 @@ int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
         [STORE_UNSIGNED] = CKPT_NUMBER_UNSIGNED,
         [STORE_REAL] = CKPT_NUMBER_REAL,
     };
+    all->nans += one->nans;
+    if (one->kind != STORE_NO_RANGE) {
+        ckpt__stats_widen(all, kinds[one->kind], (ckpt_number){.u = one->min.u});
+        ckpt__stats_widen(all, kinds[one->kind], (ckpt_number){.u = one->max.u});
+    }
+}
+
+int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
+{
     if (!view)
         return ckpt__null_argument();
     if (view->whole)
         return ckpt__fail(CKPT_ENOENT, "statistics are kept for whole regions, not for fields");
-    store_stats all = {}, one;
+    ckpt_stats all = {};
+    store_stats one;
     for (size_t i = 0; i < view->pieces; i++) {
         int rc =
             store_reader_stats(view->snapshot->reader, view->ranks[i], view->entries->name, &one);
@@ -76,11 +70,9 @@ int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
             return ckpt__view_about(rc, view);
         merge_stats(&all, &one);
     }
-    ckpt_stats filled = {.min.u = all.min.u,
-                         .max.u = all.max.u,
-                         .nans = all.nans,
-                         .kind = view->mixed ? CKPT_NUMBER_NONE : kinds[all.kind]};
-    return ckpt__hand_over(stats, &filled, sizeof filled);
+    if (view->mixed)
+        all = (ckpt_stats){.nans = all.nans};
+    return ckpt__hand_over(stats, &all, sizeof all);
 }
 
 void ckpt__view_index(const ckpt_view *view, uint64_t position, uint64_t *index)
@@ -107,7 +99,7 @@ int ckpt__view_about(int rc, const ckpt_view *view)
 int ckpt__view_readable(const ckpt_view *view)
 {
     if (!view)
-        return ckpt__fail(CKPT_EINVAL, "the view is NULL");
+        return ckpt__fail(CKPT_EINVAL, "the view is nullptr");
     if (!view->per_rank)
         return CKPT_OK;
     ckpt__set_error(0, "each of %zu ranks has its own%s, so name a rank, from %u to %u",

@@ -2,6 +2,8 @@
 #ifndef READER_LEAVES_H
 #define READER_LEAVES_H
 
+#include <string.h>
+
 #include "libckpt/data/type.h"
 
 typedef struct {
@@ -12,6 +14,21 @@ typedef struct {
 /* Clear the list, after an error too. */
 int ckpt__leaves_list(const ckpt_type *element, ckpt__leaf_list *list);
 void ckpt__leaves_clear(ckpt__leaf_list *list);
+
+/* Of a scalar of 1, 2, 4 or 8 bytes. Each copy has a fixed size, and so is no call. */
+static inline uint64_t ckpt__scalar_bits(const void *packed, size_t width)
+{
+    uint64_t bits = 0;
+    if (width == 8)
+        memcpy(&bits, packed, 8);
+    else if (width == 4)
+        memcpy(&bits, packed, 4);
+    else if (width == 2)
+        memcpy(&bits, packed, 2);
+    else
+        memcpy(&bits, packed, 1);
+    return bits;
+}
 
 /* A scalar as a complex number. */
 typedef struct {

@@ -78,6 +78,15 @@ static void choose_all_ranks(ckpt_view *view)
                        ckpt__type_adapt(view->entries->type, view->entries[i].type, nullptr) < 0;
 }
 
+static void keep_piece(ckpt_view *view, size_t piece)
+{
+    view->entries += piece;
+    view->ranks += piece;
+    view->pieces = 1;
+    view->one_rank = true;
+    view->assembled = view->per_rank = view->mixed = false;
+}
+
 static int choose_rank(ckpt_view *view, const char *name, uint32_t rank)
 {
     size_t at = 0;
@@ -86,12 +95,7 @@ static int choose_rank(ckpt_view *view, const char *name, uint32_t rank)
     if (at == view->pieces)
         return ckpt__fail(CKPT_ENOENT, "rank %u of %s has no region \"%s\"; rank %u has", rank,
                           view->snapshot->title, name, *view->ranks);
-    if (view->entries[at].spread == CKPT__SHARED)
-        at = 0;
-    view->entries += at;
-    view->ranks += at;
-    view->one_rank = true;
-    view->pieces = 1;
+    keep_piece(view, view->entries[at].spread == CKPT__SHARED ? 0 : at);
     return CKPT_OK;
 }
 
@@ -234,6 +238,29 @@ static int enter_field(ckpt_view *view, const char *field)
     return rc < 0 ? rc : *rest ? enter_field(view, rest + 1) : count_elements(view);
 }
 
+/* A copy that borrows the holders, or nullptr. */
+static ckpt_view *derive(const ckpt_view *view)
+{
+    ckpt_view *made = malloc(sizeof *made);
+    if (!made)
+        return nullptr;
+    size_t head = offsetof(ckpt_view, snapshot); /* other threads may be counting references */
+    memcpy((char *)made + head, (const char *)view + head, sizeof *made - head);
+    atomic_init(&made->references, 1);
+    made->whole = ckpt__view_retain(view->whole ? view->whole : view);
+    return made;
+}
+
+int ckpt__view_piece(const ckpt_view *view, size_t piece, ckpt_view **part)
+{
+    *part = nullptr;
+    ckpt_view *made = derive(view);
+    if (!made)
+        return ckpt__no_memory();
+    keep_piece(made, piece);
+    return conclude_open(ckpt__view_about(give_axes(made), view), made, part);
+}
+
 int ckpt_view_field(const ckpt_view *view, const char *field, ckpt_view **part)
 {
     if (part)
@@ -243,13 +270,9 @@ int ckpt_view_field(const ckpt_view *view, const char *field, ckpt_view **part)
     int rc = ckpt__view_readable(view);
     if (rc < 0)
         return rc;
-    ckpt_view *made = malloc(sizeof *made);
+    ckpt_view *made = derive(view);
     if (!made)
         return ckpt__no_memory();
-    size_t head = offsetof(ckpt_view, snapshot); /* other threads may be counting references */
-    memcpy((char *)made + head, (const char *)view + head, sizeof *made - head);
-    atomic_init(&made->references, 1);
-    made->whole = ckpt__view_retain(view->whole ? view->whole : view);
     return conclude_open(ckpt__view_about(enter_field(made, field), view), made, part);
 }
 

@@ -9,7 +9,7 @@
 struct ckpt_view {
     _Atomic size_t references;
     ckpt_snapshot *snapshot;
-    ckpt_view *whole; /* of a field: the region's view, which owns the holders */
+    ckpt_view *whole; /* of a field or a piece: the region's view, which owns the holders */
     ckpt__holders holders;
     const ckpt__entry *entries; /* those of the holders that this view shows: its pieces */
     const uint32_t *ranks;
@@ -34,6 +34,9 @@ typedef struct {
 
 void ckpt__view_share(const ckpt_view *view, size_t piece, ckpt__share *share);
 
+/* A view of what one piece's rank holds. `view` is no field. */
+int ckpt__view_piece(const ckpt_view *view, size_t piece, ckpt_view **part);
+
 ckpt_view *ckpt__view_retain(const ckpt_view *view);
 
 /* Turns a public axis into a stored one, and back. */
@@ -54,6 +57,23 @@ int ckpt__view_readable(const ckpt_view *view);
 
 /* Puts the snapshot and region before the text of an error. Returns `rc`. */
 int ckpt__view_about(int rc, const ckpt_view *view);
+
+static inline bool ckpt__number_below(ckpt_number_kind kind, ckpt_number a, ckpt_number b)
+{
+    return kind == CKPT_NUMBER_REAL     ? a.real < b.real
+           : kind == CKPT_NUMBER_SIGNED ? a.i < b.i
+                                        : a.u < b.u;
+}
+
+/* Makes the range take in a number. */
+static inline void ckpt__stats_widen(ckpt_stats *stats, ckpt_number_kind kind, ckpt_number number)
+{
+    if (stats->kind == CKPT_NUMBER_NONE || ckpt__number_below(kind, number, stats->min))
+        stats->min = number;
+    if (stats->kind == CKPT_NUMBER_NONE || ckpt__number_below(kind, stats->max, number))
+        stats->max = number;
+    stats->kind = kind;
+}
 
 /* Whether packed elements of the two can stand in for each other, byte for byte. */
 bool ckpt__same_packing(const ckpt_type *a, const ckpt_type *b);

@@ -5,6 +5,7 @@
  *     specimen block C|F BUMP BOX     a rank's block; BOX is x,y,z,nx,ny,nz. Adds BUMP to each cell
  *     specimen walk STEPS [forget]    a random walk, which with `forget` leaves out its generator
  *     specimen blowup                 a field that gets NaNs at step 50 of 100
+ *     specimen swarm COUNT            a rank's own particles; odd ranks reorder the fields
  *     specimen edits                  snapshots that differ in known places
  */
 #include <complex.h>
@@ -215,13 +216,25 @@ static void edits(ckpt_job *job, char **)
     check(ckpt_save(job, 3));
 }
 
+static void swarm(ckpt_job *job, char **words)
+{
+    ckpt_status status = {.struct_size = sizeof status};
+    check(ckpt_get_status(job, &status));
+    particle *particles = make_particles();
+    particles[2].id = (int16_t)(-10 - status.rank);
+    particles[3].position[2] = NAN;
+    protect_particles(job, particles, strtoul(words[0], nullptr, 10), status.rank % 2);
+    check(ckpt_resume(job));
+    check(ckpt_save(job, 1));
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*save)(ckpt_job *job, char **words);
-    } samples[] = {
-        {"zoo", zoo}, {"block", block}, {"walk", walk}, {"blowup", blowup}, {"edits", edits}};
+    } samples[] = {{"zoo", zoo},       {"block", block}, {"walk", walk},
+                   {"blowup", blowup}, {"edits", edits}, {"swarm", swarm}};
     for (size_t i = 0; argc > 1 && i < COUNT(samples); i++)
         if (strcmp(argv[1], samples[i].name) == 0) {
             ckpt_job *job;

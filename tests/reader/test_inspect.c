@@ -1,4 +1,4 @@
-/* ckpt cat, diff and verify. */
+/* ckpt cat, diff and verify, and the fields in ckpt show. */
 #include <sched.h>
 #include <sys/mount.h>
 
@@ -62,6 +62,50 @@ static void the_tools_show_where_nans_first_appear(void **)
     assert_contains(errors(EXITS(1, "cat", "blowup@4", "field", "--first-nan")), "no NaN");
     assert_string_equal(CAT("blowup", "field", "--first-nan"), "[ 5,  7]  nan\n");
     assert_contains(output(EXITS(1, "diff", "blowup@4", "blowup@5")), "1 of 600  [5, 7]");
+}
+
+static void save_swarm(const char *job, const char *count)
+{
+    process *ranks[2];
+    for (int i = 0; i < 2; i++)
+        ranks[i] = START(text("CKPT_JOB=%s", job), text("CKPT_RANK=%d", i), "CKPT_SIZE=2",
+                         "CKPT_LAUNCH=one", "specimen", "swarm", count);
+    for (int i = 0; i < 2; i++)
+        expect_exit(ranks[i], 0);
+}
+
+static const json_t *shown_field(process *show, size_t index)
+{
+    const json_t *regions = json_object_get(parse_json(output(show)), "regions");
+    return json_array_get(json_object_get(json_array_get(regions, 0), "fields"), index);
+}
+
+static void expect_range(const json_t *field, double min, double max, int64_t nans)
+{
+    assert_true(json_number_value(json_object_get(field, "min")) == min);
+    assert_true(json_number_value(json_object_get(field, "max")) == max);
+    assert_int_equal(json_number_at(field, "nans"), nans);
+}
+
+static void show_reads_small_structs_for_their_fields(void **)
+{
+    save_swarm("few", "100");
+    process *show = EXITS(0, "show", "few", "--json");
+    expect_range(shown_field(show, 0), -11, 99, 0);
+    expect_range(shown_field(show, 1), -0.25, 99.5, 2);
+    assert_true(json_is_null(json_object_get(shown_field(show, 2), "min")));
+    expect_range(json_array_get(json_object_get(shown_field(show, 3), "fields"), 0), 7, 7, 0);
+    expect_range(shown_field(EXITS(0, "show", "few", "--json", "--rank", "0"), 0), -10, 99, 0);
+    assert_contains(output(EXITS(0, "show", "few")), "-0.25  99.5     2\n");
+}
+
+static void show_reads_large_structs_only_when_asked(void **)
+{
+    save_swarm("many", "20000");
+    assert_contains(output(EXITS(0, "show", "many")), "--scan");
+    assert_true(
+        json_is_null(json_object_get(shown_field(EXITS(0, "show", "many", "--json"), 1), "nans")));
+    expect_range(shown_field(EXITS(0, "show", "many", "--json", "--scan"), 1), -0.25, 19999.5, 2);
 }
 
 static void diff_names_what_a_resume_forgot(void **)
@@ -155,7 +199,9 @@ static void a_read_only_copy_needs_no_daemon(void **)
 }
 
 TEST_MAIN(TEST(cat_prints_each_kind_of_region), TEST(cat_says_what_is_wrong),
-          TEST(the_tools_show_where_nans_first_appear), TEST(diff_names_what_a_resume_forgot),
+          TEST(the_tools_show_where_nans_first_appear),
+          TEST(show_reads_small_structs_for_their_fields),
+          TEST(show_reads_large_structs_only_when_asked), TEST(diff_names_what_a_resume_forgot),
           TEST(diff_has_tolerances_fields_and_the_status_of_diff),
           TEST(diff_compares_across_decompositions),
           TEST(verify_names_the_file_and_all_that_it_spoils),

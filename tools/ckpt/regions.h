@@ -6,7 +6,13 @@
 
 #include <ckpt_reader.h>
 
-int regions_print(ckpt_snapshot *snapshot, int rank);
-int regions_json(ckpt_snapshot *snapshot, int rank, json_t **regions); /* nullptr: out of memory */
+typedef struct {
+    ckpt_snapshot *snapshot;
+    int rank;
+    bool scan; /* read structs of any size, for the ranges of their fields */
+} regions_query;
+
+int regions_print(const regions_query *query);
+int regions_json(const regions_query *query, json_t **regions); /* nullptr: out of memory */
 
 #endif

@@ -31,7 +31,7 @@ typedef struct {
     char **command, **launcher, **variables;
     host_summary *hosts;
     size_t host_count;
-    int rank;
+    regions_query regions;
 } showing;
 
 static int add_processes(ckpt_buffer *statistics, host_summary *host)
@@ -87,7 +87,8 @@ static int read_all(const cli *line, showing *self)
         (rc = words_unpack(info->variables, &self->variables)) < 0 ||
         (rc = words_of_launcher(info, &self->launcher)) < 0 || (rc = read_hosts(self)) < 0)
         return rc;
-    return pick_rank(line, self->opened, &self->rank);
+    self->regions = (regions_query){self->opened, .scan = cli_flag(line, "scan")};
+    return pick_rank(line, self->opened, &self->regions.rank);
 }
 
 static void add_text(table *rows, const char *name, const char *text)
@@ -152,7 +153,7 @@ static int print_text(const showing *self)
     if (rc < 0 || (self->host_count && (rc = print_hosts(self)) < 0))
         return rc;
     putchar('\n');
-    return regions_print(self->opened, self->rank);
+    return regions_print(&self->regions);
 }
 
 static json_t *host_json(const host_summary *host)
@@ -171,7 +172,7 @@ static int print_json(const showing *self)
 {
     const store_info *info = &self->snapshot->info;
     json_t *regions;
-    int rc = regions_json(self->opened, self->rank, &regions);
+    int rc = regions_json(&self->regions, &regions);
     if (rc < 0)
         return rc;
     json_t *hosts = json_array();
@@ -208,11 +209,15 @@ const cli_command show_command = {
     .name = "ckpt show",
     .operands = "JOB[@SEQ]",
     .summary = "Describe a snapshot: its origin, timings, hosts and regions",
-    .details = "Regions are summed up over all ranks. Their ranges were kept at the save, so no\n"
-               "data is read.",
+    .details =
+        "Regions are summed up over all ranks. Their ranges were kept at the save. Those of\n"
+        "struct fields take reading, which stops after 1 MiB unless --scan is given.",
     .least = 1,
     .most = 1,
     .json = true,
-    .options = (const cli_option[]){{"rank", 'r', "N", "only the regions of this rank"}, {}},
+    .options = (const cli_option[]){{"rank", 'r', "N", "only the regions of this rank"},
+                                    {"scan", 0, nullptr,
+                                     "read large regions of structs too, for their fields' ranges"},
+                                    {}},
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "libckpt/data/error.h"
+#include "reader/leaves.h"
 #include "tools/common/print/shortest.h"
 
 enum { EIGHT_DIGITS = 100000000 };
@@ -58,23 +59,10 @@ static inline void end_at(numeral *out, const char *end)
     out->length = (uint8_t)(end - out->text);
 }
 
-static inline uint64_t load_bits(const char *packed, size_t width)
-{
-    uint64_t bits = 0;
-    if (width == 8)
-        memcpy(&bits, packed, 8);
-    else if (width == 4)
-        memcpy(&bits, packed, 4);
-    else if (width == 2)
-        memcpy(&bits, packed, 2);
-    else
-        memcpy(&bits, packed, 1);
-    return bits;
-}
-
 static void make_integer(numeral *out, const ckpt__form *form, const char *packed)
 {
-    uint64_t bits = load_bits(packed, form->width), sign = UINT64_C(1) << (8 * form->width - 1);
+    uint64_t bits = ckpt__scalar_bits(packed, form->width);
+    uint64_t sign = UINT64_C(1) << (8 * form->width - 1);
     uint64_t negative = (form->kind == CKPT__CLASS_SIGNED) & (bits >= sign);
     uint64_t magnitude = ((bits ^ -negative) + negative) & (2 * sign - 1);
     *out->text = '-';
@@ -93,7 +81,7 @@ static void make_half(numeral *out, const ckpt__form *form, const char *packed)
     enum { UNKNOWN, BEING_WRITTEN, KNOWN };
     static numeral known[2][UINT16_MAX + 1];
     static _Atomic uint8_t states[2][UINT16_MAX + 1];
-    size_t kind = form->kind == CKPT__CLASS_BFLOAT, bits = load_bits(packed, 2);
+    size_t kind = form->kind == CKPT__CLASS_BFLOAT, bits = ckpt__scalar_bits(packed, 2);
     if (states[kind][bits] == KNOWN) {
         *out = known[kind][bits];
         return;
@@ -167,7 +155,7 @@ static void make_float(numeral *out, const ckpt__form *form, const char *packed,
     bool rounded_twice = shortest->digits == 7038531 && shortest->exponent == -32;
     if (shortest->digits && !rounded_twice)
         end_at(out, write_decimal(out->text, shortest));
-    else if (load_bits(packed, form->width) == 0)
+    else if (ckpt__scalar_bits(packed, form->width) == 0)
         *out = (numeral){"0", 1};
     else
         make_plainly(out, form, packed);
