@@ -5,6 +5,7 @@
  * each save blocked it, and until that was durable. With SAVES 0 it prints the time of a restore.
  * Three seconds' rest before the first save stand for the minutes that a job computes first.
  */
+#include <errno.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,8 @@ static void run(int side, size_t bytes, int saves, double *numbers, int count)
     words[n] = size;
     words[n + 1] = times;
     FILE *printed = tmpfile(), *log = tmpfile();
-    check_system(printed && log, "tmpfile");
+    if (!printed || !log)
+        die("tmpfile: %s", strerror(errno));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(printed), STDOUT_FILENO);

@@ -48,6 +48,12 @@ static void make_job(const char *name, size_t bytes, int saves)
     await(child, now(), name);
 }
 
+static void silence(int output)
+{
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    check_system(null >= 0 && dup2(null, output) >= 0, "/dev/null");
+}
+
 /* Runs a shell line, in which $0 is ckpt and $1 is `word`. */
 static cost run_cold(const char *line, const char *word)
 {
@@ -55,7 +61,7 @@ static cost run_cold(const char *line, const char *word)
     double start = now();
     pid_t child = fork();
     if (child == 0) {
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+        silence(STDOUT_FILENO);
         execl("/bin/sh", "sh", "-c", line, CKPT_COMMAND, word, nullptr);
         _exit(1);
     }
@@ -98,18 +104,18 @@ static pid_t start_server(void)
     pid_t child = fork();
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+        silence(STDERR_FILENO);
         execl(CKPT_COMMAND, "ckpt", "browse", nullptr);
         _exit(1);
     }
     close(ends[1]);
     char site[64], token[128];
     FILE *printed = fdopen(ends[0], "r"), *settings = fopen("curlrc", "we");
-    check_system(printed && settings && fscanf(printed, "%63[^#]#token=%127s", site, token) == 2,
-                 "ckpt browse");
+    if (!printed || !settings || fscanf(printed, "%63[^#]#token=%127s", site, token) != 2)
+        die("cannot note the address of ckpt browse");
     fprintf(settings, "fail\nfail-early\nsilent\nnoproxy = *\noauth2-bearer = %s\n", token);
-    check_system(fclose(settings) == 0 && fclose(printed) == 0 && setenv("SITE", site, 1) == 0,
-                 "curlrc");
+    fclose(printed);
+    check_system(fclose(settings) == 0 && setenv("SITE", site, 1) == 0, "curlrc");
     return child;
 }
 

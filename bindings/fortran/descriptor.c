@@ -2,6 +2,8 @@
 
 #include CKPT_DESCRIPTOR_HEADER
 
+/* NOLINTBEGIN(misc-use-internal-linkage): Fortran calls these, so no C header declares them */
+
 /* Whether elements of `bytes` each lie side by side. gfortran's is_contiguous says that they do for
  * a component such as particles%x, and that they do not for a(1:2, 3:3). */
 bool ckpt__fortran_is_dense(const CFI_cdesc_t *array, size_t bytes)
@@ -27,3 +29,5 @@ size_t ckpt__fortran_element_bytes(const CFI_cdesc_t *array)
 {
     return array->elem_len;
 }
+
+/* NOLINTEND(misc-use-internal-linkage) */

@@ -7,7 +7,9 @@
 
 #define MARKUP "<img src=x onerror=alert(1)>&#\"'"
 
-enum { SIDE = 8, CELLS = SIDE * SIDE, LONG = 200000, ROWS = 2100, COLUMNS = 4096 };
+static constexpr int SIDE = 8;
+static constexpr int CELLS = SIDE * SIDE;
+enum { LONG = 200000, ROWS = 2100, COLUMNS = 4096 };
 
 typedef struct {
     double constant[CELLS], nans[CELLS], extremes[CELLS], wave[LONG], ramp[ROWS][COLUMNS];

@@ -30,6 +30,7 @@ const char *damage_largest_file(const char *job)
     const char *path = strsep(&listing, "\n");
     assert_int_equal(chmod(path, 0600), 0);
     int file = open(path, O_RDWR | O_CLOEXEC);
+    assert_true(file >= 0);
     off_t middle = lseek(file, 0, SEEK_END) / 2 + 30000;
     unsigned char byte = 0;
     assert_int_equal(pread(file, &byte, 1, middle), 1);

@@ -29,7 +29,7 @@ static double chunks_touched(const subject *self)
         bool of_cells = axis < view->cell_axes;
         double count = (double)range->count, step = fabs((double)range->step);
         span += (count - 1) * step * (of_cells ? stride : (double)view->strides[axis]);
-        chunks = fmin(chunks * count, span / CKPT__CHUNK + 1);
+        chunks = fmin(chunks * count, span / (double)CKPT__CHUNK + 1);
         stride *= of_cells ? (double)view->extents[axis] : 1;
     }
     return chunks;

@@ -111,13 +111,26 @@ static mode_t mode_for(const char *place)
     return stat(place, &status) == 0 ? status.st_mode & 0777 : 0666 & ~mask;
 }
 
-static bool sync_path(const char *path)
+/* Returns 0, or the error's number. */
+static int sync_path(const char *path)
 {
-    int file = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return false;
-    bool synced = fsync(file) == 0;
-    return close(file) == 0 && synced;
+        return errno;
+    int error = fsync(file) < 0 ? errno : 0;
+    return close(file) < 0 ? errno : error;
+}
+
+/* A folder may be unreadable, and some file systems cannot sync one. */
+static int sync_folder_of(const char *place)
+{
+    char *folder = path_beside(place, ".");
+    int error = folder ? sync_path(folder) : ENOMEM;
+    free(folder);
+    if (error && error != EACCES && error != EINVAL)
+        return ckpt__fail_errno(CKPT_EIO, error,
+                                "the file is whole, but its folder cannot be synced");
+    return CKPT_OK;
 }
 
 int output_commit(output *out)
@@ -126,18 +139,14 @@ int output_commit(output *out)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot write");
     if (!out->place)
         return CKPT_OK;
-    if (fsync(fileno(out->stream)) < 0 || !sync_path(out->draft))
-        return ckpt__fail_errno(CKPT_EIO, errno, "cannot sync");
+    int error = fsync(fileno(out->stream)) < 0 ? errno : sync_path(out->draft);
+    if (error)
+        return ckpt__fail_errno(CKPT_EIO, error, "cannot sync");
     chmod(out->draft, mode_for(out->place)); /* some file systems have no permissions */
     int rc = output_check_signals();
     if (rc == CKPT_OK && rename(out->draft, out->place) < 0)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot put the file in place");
-    char *folder = path_beside(out->place, ".");
-    if (rc == CKPT_OK && !sync_path(folder) && errno != EACCES && errno != EINVAL)
-        rc =
-            ckpt__fail_errno(CKPT_EIO, errno, "the file is whole, but its folder cannot be synced");
-    free(folder);
-    return rc;
+    return rc < 0 ? rc : sync_folder_of(out->place);
 }
 
 void output_close(output *out)
