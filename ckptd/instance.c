@@ -13,46 +13,104 @@
 
 #include "libckpt/data/error.h"
 
+static constexpr size_t LOCK_PATH_MAX = sizeof(struct sockaddr_un) + sizeof ".lock";
+
+static char *lock_path(const instance *self, char path[LOCK_PATH_MAX])
+{
+    snprintf(path, LOCK_PATH_MAX, "%s.lock", self->path);
+    return path;
+}
+
+static bool has_lock(const instance *self)
+{
+    struct stat held;
+    return self->lock >= 0 && (fstat(self->lock, &held) != 0 || held.st_nlink > 0);
+}
+
+static bool has_socket(const instance *self)
+{
+    struct stat named;
+    return lstat(self->path, &named) == 0 && named.st_ino == self->socket_inode;
+}
+
+static void drop_lock(instance *self)
+{
+    if (self->lock >= 0)
+        close(self->lock);
+    self->lock = -1;
+}
+
 /* A daemon that leaves deletes its lock file, so ours counts only if it is still the named one. */
 static int take_lock(instance *self)
 {
-    for (;;) {
-        self->lock = open(self->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    char path[LOCK_PATH_MAX];
+    while (!has_lock(self)) {
+        drop_lock(self);
+        self->lock = open(lock_path(self, path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
         if (self->lock < 0)
-            return ckpt__fail_errno(CKPT_EIO, errno, "cannot create %s", self->lock_path);
-        if (flock(self->lock, LOCK_EX | LOCK_NB) != 0)
-            return errno == EWOULDBLOCK
+            return ckpt__fail_errno(CKPT_EIO, errno, "cannot create %s", path);
+        if (flock(self->lock, LOCK_EX | LOCK_NB) != 0) {
+            int error = errno;
+            drop_lock(self);
+            return error == EWOULDBLOCK
                        ? ckpt__fail(CKPT_EBUSY, "another ckptd already serves this store")
-                       : ckpt__fail_errno(CKPT_EIO, errno, "cannot lock %s", self->lock_path);
-        struct stat held;
-        if (fstat(self->lock, &held) != 0 || held.st_nlink > 0)
-            return CKPT_OK;
-        close(self->lock);
+                       : ckpt__fail_errno(CKPT_EIO, error, "cannot lock %s", path);
+        }
     }
+    return CKPT_OK;
+}
+
+static int listen_at(instance *self, const struct sockaddr_un *address)
+{
+    self->path = address->sun_path;
+    int rc = take_lock(self);
+    if (rc != CKPT_OK)
+        return rc;
+    unlink(self->path); /* a killed daemon's */
+    struct stat named;
+    int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (made >= 0 && bind(made, (const struct sockaddr *)address, sizeof *address) == 0 &&
+        listen(made, SOMAXCONN) == 0 && lstat(self->path, &named) == 0) {
+        self->socket = made;
+        self->socket_inode = named.st_ino;
+        return CKPT_OK;
+    }
+    rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot listen at %s", self->path);
+    if (made >= 0)
+        close(made);
+    return rc;
 }
 
 int instance_claim(instance *self, const char *store)
 {
-    const char *path = self->address.sun_path;
-    int rc = ckpt__daemon_address(store, &self->address);
+    *self = (instance){.lock = -1, .socket = -1};
+    int rc = ckpt__daemon_address(store, &self->usual);
     if (rc != CKPT_OK)
         return rc;
-    snprintf(self->lock_path, sizeof self->lock_path, "%s.lock", path);
-    if ((rc = take_lock(self)) != CKPT_OK)
-        return rc;
-    unlink(path); /* a killed daemon's */
-    self->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (self->socket < 0 ||
-        bind(self->socket, (struct sockaddr *)&self->address, sizeof self->address) != 0 ||
-        listen(self->socket, SOMAXCONN) != 0)
-        return ckpt__fail_errno(CKPT_EIO, errno, "cannot listen at %s", path);
-    return CKPT_OK;
+    self->spare = self->usual;
+    char *name = strrchr(self->spare.sun_path, '/') + 1;
+    snprintf(name, strlen(name) + 1, "spare-%d", getpid());
+    return listen_at(self, &self->usual);
+}
+
+/* Nobody looks for the spare address, but a job's holder names it, and other daemons relay. */
+bool instance_mend(instance *self)
+{
+    if ((has_lock(self) && has_socket(self)) || ckpt__make_runtime_folder(&self->usual) != CKPT_OK)
+        return false;
+    if (has_lock(self) && self->path == self->spare.sun_path)
+        return listen_at(self, &self->spare) == CKPT_OK;
+    int rc = listen_at(self, &self->usual);
+    return (rc == CKPT_EBUSY ? listen_at(self, &self->spare) : rc) == CKPT_OK;
 }
 
 void instance_release(const instance *self)
 {
-    unlink(self->address.sun_path);
-    unlink(self->lock_path);
+    char path[LOCK_PATH_MAX];
+    if (has_socket(self))
+        unlink(self->path);
+    if (has_lock(self))
+        unlink(lock_path(self, path));
 }
 
 static void allow_all_files(void)

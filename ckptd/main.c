@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <popt.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "ckptd/front.h"
 #include "ckptd/host/host.h"
@@ -21,6 +22,7 @@ enum {
 
 typedef struct {
     ckptd daemon;
+    instance instance;
     uv_pipe_t server;
     uv_timer_t tick;
     uv_signal_t endings[2];
@@ -28,22 +30,6 @@ typedef struct {
     bool asked_to_end;
     unsigned idle_ticks;
 } service;
-
-static void on_tick(uv_timer_t *timer)
-{
-    service *s = timer->data;
-    ckptd_now(&s->daemon);
-    bool idle = s->daemon.jobs == 0 && s->daemon.channels == 0;
-    s->idle_ticks = idle ? s->idle_ticks + 1 : 0;
-    if (s->asked_to_end ? s->daemon.jobs == 0 : !s->foreground && s->idle_ticks >= IDLE_TICKS)
-        uv_stop(s->daemon.loop);
-}
-
-/* The jobs got the same signal, and are about to save. */
-static void on_ending(uv_signal_t *handle, int)
-{
-    ((service *)handle->data)->asked_to_end = true;
-}
 
 static void on_connection(uv_stream_t *server, int status)
 {
@@ -53,7 +39,43 @@ static void on_connection(uv_stream_t *server, int status)
         front_accept(&s->daemon, server);
 }
 
-static int serve(service *s, int socket)
+static int take_calls(service *s)
+{
+    uv_pipe_init(s->daemon.loop, &s->server, false);
+    s->server.data = s;
+    s->daemon.socket = s->instance.path;
+    int error = uv_pipe_open(&s->server, s->instance.socket);
+    if (error || (error = uv_listen((uv_stream_t *)&s->server, SOMAXCONN, on_connection)))
+        return ckpt__fail(CKPT_EIO, "cannot listen: %s", uv_strerror(error));
+    return CKPT_OK;
+}
+
+/* The jobs of a daemon that ends start another, which is better than a deaf one. */
+static void on_old_socket_closed(uv_handle_t *server)
+{
+    if (take_calls(server->data) != CKPT_OK)
+        _exit(EXIT_FAILURE);
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    service *s = timer->data;
+    ckptd_now(&s->daemon);
+    bool idle = s->daemon.jobs == 0 && s->daemon.channels == 0;
+    s->idle_ticks = idle ? s->idle_ticks + 1 : 0;
+    if (s->asked_to_end ? s->daemon.jobs == 0 : !s->foreground && s->idle_ticks >= IDLE_TICKS)
+        uv_stop(s->daemon.loop);
+    else if ((!idle || s->foreground) && instance_mend(&s->instance))
+        uv_close((uv_handle_t *)&s->server, on_old_socket_closed);
+}
+
+/* The jobs got the same signal, and are about to save. */
+static void on_ending(uv_signal_t *handle, int)
+{
+    ((service *)handle->data)->asked_to_end = true;
+}
+
+static int serve(service *s)
 {
     ckptd *daemon = &s->daemon;
     unsigned cores = uv_available_parallelism();
@@ -76,33 +98,29 @@ static int serve(service *s, int socket)
         uv_signal_start(&s->endings[i], on_ending, endings[i]);
     }
     uv_timer_init(daemon->loop, &s->tick);
-    uv_pipe_init(daemon->loop, &s->server, false);
-    s->tick.data = s->server.data = s;
+    s->tick.data = s;
     uv_timer_start(&s->tick, on_tick, TICK_MS, TICK_MS);
-    int error = uv_pipe_open(&s->server, socket);
-    if (error || (error = uv_listen((uv_stream_t *)&s->server, SOMAXCONN, on_connection)))
-        return ckpt__fail(CKPT_EIO, "cannot listen: %s", uv_strerror(error));
-    uv_run(daemon->loop, UV_RUN_DEFAULT);
-    return CKPT_OK;
+    int rc = take_calls(s);
+    if (rc == CKPT_OK)
+        uv_run(daemon->loop, UV_RUN_DEFAULT);
+    return rc;
 }
 
 static int run(service *s, const char *given)
 {
     static char store[PATH_MAX];
-    static instance self;
     char *path = nullptr;
     int rc = ckpt__store_path(given ? given : ckpt__variable("CKPT_STORE"), &path);
     if (rc == CKPT_OK && (rc = ckpt__make_store(path)) == CKPT_OK && !realpath(path, store))
         rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot open the store %s", path);
     free(path);
     instance_shed_inheritance();
-    if (rc != CKPT_OK || (rc = instance_claim(&self, store)) != CKPT_OK)
+    if (rc != CKPT_OK || (rc = instance_claim(&s->instance, store)) != CKPT_OK)
         return rc == CKPT_EBUSY && !s->foreground ? CKPT_OK : rc;
     s->daemon.store = store;
-    s->daemon.socket = self.address.sun_path;
     if (s->foreground || (rc = instance_detach()) == CKPT_OK)
-        rc = serve(s, self.socket);
-    instance_release(&self);
+        rc = serve(s);
+    instance_release(&s->instance);
     return rc;
 }
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-static constexpr double RATE_SECONDS =
-    10.0; /* the rate looks back once to twice as far, and at least one step */
+/* The rate looks back once to twice as far, and at least one step. */
+static constexpr double RATE_SECONDS = 10;
 
 /* Snapshots are only removed or added at the end, and no number comes twice. */
 static bool is_current(const job_record *record, const store_catalog *catalog)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -30,8 +31,10 @@ static uint64_t shorten(uint64_t hash, const char *text)
     return hash;
 }
 
-static int make_private_folder(const char *folder)
+int ckpt__make_runtime_folder(const struct sockaddr_un *address)
 {
+    struct sockaddr_un copy = *address;
+    const char *folder = dirname(copy.sun_path);
     struct stat status;
     if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &status) != 0)
         return ckpt__fail(CKPT_EDAEMON, "cannot create the runtime folder %s: %m" WAY_ON, folder);
@@ -60,11 +63,7 @@ int ckpt__daemon_address(const char *store, struct sockaddr_un *address)
                           "CKPT_RUNTIME_DIR is \"%s\", but a socket needs an absolute path of "
                           "70 bytes at most",
                           parent);
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    int rc = make_private_folder(path);
-    *slash = '/';
-    return rc;
+    return ckpt__make_runtime_folder(address);
 }
 
 bool ckpt__peer_is_me(int socket, int *pid)

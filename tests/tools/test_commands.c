@@ -155,18 +155,37 @@ static void in_an_array_task_a_name_means_the_tasks_job(void **)
     assert_string_equal(output(RUN_OK("ckpt-request", "job.4")), "job.4@2\n");
 }
 
-static void a_job_whose_socket_was_deleted_is_not_called_ended(void **)
+static void a_deleted_socket_is_made_anew(void **)
 {
     process *job = START_JOB("testjob");
-    RUN_OK("ckpt-request", "job");
-    RUN_OK("sh", "-c", "rm -r \"$CKPT_RUNTIME_DIR\"/ckpt-*");
-    const char *advice = errors(RUN_FAILS("ckpt-request", "job"));
-    assert_contains(advice, "job is running");
-    pid_t daemon = (pid_t)last_number(advice, "kill -KILL ");
-    assert_true(daemon > 1);
-    kill_pid(daemon);
+    pid_t daemon = find_daemon(STORE);
+    for (const char *const *what = WORDS("/*[0-9]", "/*.lock", ""); *what; what++) {
+        /* Suspended, so that it makes no file while rm is at work. */
+        kill(daemon, SIGSTOP);
+        RUN_OK("sh", "-c", text("rm -r \"$CKPT_RUNTIME_DIR\"/ckpt-*%s", *what));
+        kill(daemon, SIGCONT);
+        WAIT_UNTIL(RUN("sh", "-c", "cd \"$CKPT_RUNTIME_DIR\"/ckpt-* && ls *[0-9] *.lock")->status ==
+                   0);
+        RUN_OK("ckpt-request", "job");
+    }
+    assert_true(pid_is_alive(daemon));
     RUN_OK("ckpt-request", "--term", "job");
-    wait_for_output(job, "stopped");
+    assert_null(strstr(errors(expect_exit(job, 0)), "lost ckptd"));
+}
+
+static void a_daemon_whose_address_was_taken_is_reached_through_the_taker(void **)
+{
+    process *first = START_JOB("testjob");
+    pid_t daemon = find_daemon(STORE);
+    kill(daemon, SIGSTOP);
+    RUN_OK("sh", "-c", "rm -r \"$CKPT_RUNTIME_DIR\"/ckpt-*");
+    START_JOB("testjob", "--name=second");
+    kill(daemon, SIGCONT);
+    RUN_OK("ckpt-request", "--term", "job");
+    expect_exit(first, 0);
+    WAIT_UNTIL(!pid_is_alive(daemon));
+    RUN_OK("ckpt-request", "second");
+    assert_null(strstr(output(RUN_OK("sh", "-c", "ls \"$CKPT_RUNTIME_DIR\"/ckpt-*")), "spare"));
 }
 
 TEST_MAIN(TEST(every_command_has_help_and_a_version),
@@ -175,5 +194,5 @@ TEST_MAIN(TEST(every_command_has_help_and_a_version),
           TEST(show_describes_regions_and_ls_finds_the_first_nans),
           TEST(the_log_tells_where_nans_began_once_that_snapshot_is_pruned),
           TEST(ls_names_a_damaged_snapshot_and_lists_the_rest), TEST(pins_hold_against_rm),
-          TEST(in_an_array_task_a_name_means_the_tasks_job),
-          TEST(a_job_whose_socket_was_deleted_is_not_called_ended))
+          TEST(in_an_array_task_a_name_means_the_tasks_job), TEST(a_deleted_socket_is_made_anew),
+          TEST(a_daemon_whose_address_was_taken_is_reached_through_the_taker))

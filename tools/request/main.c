@@ -14,6 +14,7 @@
 
 static constexpr int ATTEMPTS = 3;
 static constexpr double TIME_TO_REJOIN = 2;
+static constexpr double TIME_TO_ANSWER = 10; /* for a ckptd that lives */
 
 static const struct {
     const char *stage, *meaning;
@@ -126,17 +127,19 @@ static bool runs_here(const store_holder *holder)
     return holder->held && holder->local && *holder->description;
 }
 
-/* A job whose ckptd has just died is about to start another, and one that has just ended may not
- * have said so yet. Leaves in `holder` what the store said before the last try. */
+/* A job whose ckptd has just died is about to start another, one that has just ended may not have
+ * said so yet, and a deleted socket is about to be made anew. Leaves in `holder` what the store
+ * said before the last try. */
 static int attach_patiently(const target *aim, store_holder *holder, ckpt__link **link)
 {
-    double end = ckpt__now() + TIME_TO_REJOIN;
+    double start = ckpt__now();
     for (;;) {
         store_holder_clear(holder);
         bool awaited = store_holder_read(aim->job, holder) == CKPT_OK &&
                        (holder->abandoned || runs_here(holder));
         int rc = daemon_attach(aim->store, aim->name, false, link);
-        if (rc != CKPT_ENOENT || !awaited || ckpt__now() >= end)
+        double patience = runs_here(holder) ? TIME_TO_ANSWER : TIME_TO_REJOIN;
+        if (rc != CKPT_ENOENT || !awaited || ckpt__now() >= start + patience)
             return rc;
         cli_sleep(0.01);
     }
@@ -148,9 +151,9 @@ static int attach(const target *aim, ckpt__link **link)
     int rc = attach_patiently(aim, &holder, link);
     if (rc == CKPT_ENOENT && runs_here(&holder))
         rc = ckpt__fail(CKPT_EBUSY,
-                        "%s is running, as %s, but its ckptd does not answer at %s. If that socket "
-                        "was deleted, run 'kill -KILL %" PRId64 "', and the job starts a new ckptd",
-                        aim->name, holder.description, holder.socket, holder.pid);
+                        "%s is running, as %s, but its ckptd (process %" PRId64 ") does not "
+                        "answer at %s; is it suspended?",
+                        aim->name, holder.description, holder.pid, holder.socket);
     store_holder_clear(&holder);
     if (rc != CKPT_ENOENT)
         return rc;
