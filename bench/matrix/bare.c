@@ -9,7 +9,8 @@
 
 #include "bench/matrix/rows.h"
 
-static constexpr size_t HUGE_PAGE = 2 << 20, PIECE = 4 << 20;
+static constexpr size_t HUGE_PAGE = 2 << 20;
+static constexpr size_t PIECE = 4 << 20;
 static constexpr int WRITERS = 4;
 
 typedef struct {

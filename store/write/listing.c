@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-enum { GROUP_SPAN = 1 << 8 * STORE_REGION_FIELD };
+static constexpr int GROUP_SPAN = 1 << 8 * STORE_REGION_FIELD;
 
-static_assert((int)CKPT_REGIONS_MAX <= GROUP_SPAN, "a pattern's number must fit its field");
+static_assert(CKPT_REGIONS_MAX <= GROUP_SPAN, "a pattern's number must fit its field");
 
 static void free_listing(void *memo)
 {
