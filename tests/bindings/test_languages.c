@@ -125,8 +125,14 @@ static void python_jobs_pass_their_checks(void **)
     RUN_OK("test-python", HERE "check_job.py");
 }
 
+static void python_resumes_on_another_number_of_ranks(void **)
+{
+    RUN_OK("test-python", HERE "check_ranks.py");
+}
+
 TEST_MAIN(TEST(fortran_resumes_after_a_kill), TEST(cpp_resumes_after_a_kill),
           TEST(python_resumes_after_a_kill), TEST(python_stops_when_asked_and_passes_the_selftest),
           TEST(fortran_resumes_on_another_number_of_ranks), TEST(each_language_resumes_the_others),
           TEST(the_fortran_module_passes_its_checks), TEST(fortran_temporaries_do_not_compile),
-          TEST(python_values_come_back), TEST(python_jobs_pass_their_checks))
+          TEST(python_values_come_back), TEST(python_jobs_pass_their_checks),
+          TEST(python_resumes_on_another_number_of_ranks))

@@ -14,6 +14,7 @@ from typing import IO, Any, Callable
 import numpy as np
 
 from . import _dtypes, _manifest, _resume
+from ._block import Extents, Ghosts, block_of
 from ._errors import InvalidError, OrderError, Stopped, UnsupportedError
 from ._handle import Handle, Hook
 from ._library import OPTIONAL, PIN, STOP, JobStatus, Options, PathLike, c_text, check, lib
@@ -77,7 +78,7 @@ class Job:
                           size=size, launch=_setting(launch))
         handle = self._handle = Handle()
         self._state = State()
-        self._regions = Regions(handle.pointer)
+        self._regions = Regions(handle.pointer, self._state.blocks)
         self._logs: list[IO[Any]] = []
         self._hook = Hook(self._capture)
         self._resumed = self._stepped = self._ended = False
@@ -97,24 +98,37 @@ class Job:
 
     # ---- The state ----
 
-    def protect(self, holder: Any, *names: str, optional: bool = False) -> None:
+    def protect(self, holder: Any, *names: str, optional: bool = False,
+                shared: bool = False) -> None:
         """Makes values part of the state. They are looked up at each save, and set by `resume`.
 
         `holder` is a lambda that lists variables, a dict, or an object with attributes. Of the
         last two, `names` picks some; without it, whichever there are at a save count.
-        With `optional`, a value that the snapshot lacks stays as it is.
+        With `optional`, a value that the snapshot lacks stays as it is. `shared` says that all
+        ranks hold the same, so that it is stored once, and suits any number of ranks.
         """
-        self._add(scope_of(holder, names, sys._getframe(1)), optional)
+        self._add(scope_of(holder, names, sys._getframe(1)), optional, shared)
 
     def protect_state(self, name: str, get: Callable[[], Any], put: Callable[[Any], object], *,
-                      optional: bool = False) -> None:
+                      optional: bool = False, shared: bool = False) -> None:
         """Each save stores what `get()` returns, and `resume` passes that to `put`."""
-        self._add(Accessors(name, get, put), optional)
+        self._add(Accessors(name, get, put), optional, shared)
 
-    def _add(self, scope: Scope, optional: bool) -> None:
-        scope.optional = optional
+    def _add(self, scope: Scope, optional: bool, shared: bool) -> None:
+        scope.optional, scope.shared = optional, shared
         with self._handle:
             self._state.add(scope)
+
+    def block(self, name: str, shape: Extents, start: Extents, *, ghosts: Ghosts = 0,
+              order: str = "C") -> None:
+        """Says that a protected array is this rank's part, from `start`, of a global array of
+        `shape`. The run may then resume with any other blocks, on any number of ranks.
+
+        `ghosts` counts the cells around the block, which are neither saved nor restored: one number
+        for all sides, or for each axis a number or a pair. `order` is how the cells are stored.
+        """
+        with self._handle:
+            self._state.add_block(name, block_of(shape, start, ghosts, order))
 
     def fixed(self, /, **parameters: Any) -> None:
         """Declares what must be equal on resume. With none, the command line is compared."""
@@ -166,7 +180,7 @@ class Job:
 
     def _capture(self) -> None:
         self._flush_logs()
-        self._regions.point_at(self._state.describe())
+        self._regions.point_at(*self._state.describe())
 
     def _call(self, function: Callable[..., int], *arguments: object) -> int:
         """Makes a call during which the library may capture the state."""

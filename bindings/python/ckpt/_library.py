@@ -21,7 +21,7 @@ MY_RANK = -1
 DIMS_MAX = 15
 ORDERS = "CF"
 MEMORY_REGION, FIXED_REGION = 0, 4
-PIN, OPTIONAL = 1, 1
+PIN, OPTIONAL, SHARED = 1, 1, 2
 
 CaptureHook = ctypes.CFUNCTYPE(c_int, c_void_p)
 
@@ -96,6 +96,7 @@ lib = load("ckpt", {
     "ckpt_ignore": _ON_REGION,
     "ckpt_set_flags": (*_ON_REGION, c_uint),
     "ckpt_shape": (*_ON_REGION, c_size_t, c_void_p, c_int),
+    "ckpt_block": (*_ON_REGION, c_size_t, *[c_void_p] * 5, c_int),
     "ckpt_protect_file": (*_ON_REGION, c_char_p),
     "ckpt_protect_log": (*_ON_REGION, c_char_p),
     "ckpt_stored_ranks": _ON_JOB,

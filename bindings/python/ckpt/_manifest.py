@@ -13,6 +13,7 @@ from ._errors import from_code
 from ._tree import Node
 
 NAME = "__python__"
+DIGEST = "__python__/shared"  # lets the library compare what the ranks' manifests should share
 _VERSION = 1
 _EVERSION = -15
 
@@ -30,6 +31,8 @@ class Manifest:
     # name under which it had them.
     kept: dict[str, str]
     removed: list[str]  # values that it had then, and has deleted since
+    common: list[str] = dataclasses.field(default_factory=list)  # values that are no rank's own
+    shared: list[str] = dataclasses.field(default_factory=list)  # regions
 
     def to_array(self) -> Ndarray:
         return as_text({"version": _VERSION, **vars(self)})

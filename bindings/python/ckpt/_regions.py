@@ -3,34 +3,40 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _dtypes, _manifest
+from ._block import Block
 from ._dtypes import Ndarray
-from ._library import DIMS_MAX, ORDERS, c_text, check, lib
+from ._library import DIMS_MAX, ORDERS, SHARED, c_text, check, lib
 from ._tree import order_of
 
 
 class Regions:
-    def __init__(self, job: ctypes.c_void_p) -> None:
+    def __init__(self, job: ctypes.c_void_p, blocks: Mapping[str, Block]) -> None:
         self._job = job
+        self._blocks = blocks
         # The form and address that the library has for each. None while that is being changed, so
         # that an exception at any point leaves nothing believed that is not so.
         self._known: dict[str, tuple[Any, int] | None] = {}
         self.held: list[Ndarray] = []
 
-    def point_at(self, arrays: Mapping[str, Ndarray]) -> None:
+    def point_at(self, arrays: Mapping[str, Ndarray], shared: Iterable[str] = ()) -> None:
         """Makes these the regions, and holds their memory until `release`."""
         for name in self._known.keys() - arrays.keys():
             self._remove(name)
+        spreads: dict[str, Any] = {**dict.fromkeys(shared, SHARED), **self._blocks}
         for name, array in arrays.items():
-            if not array.flags.forc:
+            spread = spreads.get(name)
+            if type(spread) is Block:
+                array = np.asarray(array, order=spread.order)
+            elif not array.flags.forc:
                 array = np.ascontiguousarray(array)
             self.held.append(array)
-            now = (array.dtype, array.shape, order_of(array)), array.ctypes.data
+            now = (array.dtype, spread, array.shape, order_of(array)), array.ctypes.data
             if self._known.get(name) != now:
                 self._change(name, array, now)
 
@@ -48,7 +54,7 @@ class Regions:
         """
         empty = np.zeros(0, "S1")
         self._remove(_manifest.NAME)
-        self._change(_manifest.NAME, empty, ((empty.dtype, empty.shape, "C"), 0))
+        self._change(_manifest.NAME, empty, ((empty.dtype, None, empty.shape, "C"), 0))
 
     def _remove(self, name: str) -> None:
         self._known[name] = None
@@ -57,17 +63,22 @@ class Regions:
 
     def _change(self, name: str, array: Ndarray, now: tuple[Any, int]) -> None:
         known = self._known.get(name)
-        same_dtype = known is not None and known[0][0] == array.dtype
-        if name in self._known and not same_dtype:
+        spread = now[0][1]
+        same_kind = known is not None and known[0][:2] == now[0][:2]
+        if name in self._known and not same_kind:
             self._remove(name)
         self._known[name] = None
         text = c_text(name)
-        if same_dtype:
+        if same_kind:
             check(lib.ckpt_update(self._job, text, now[1], array.size))
         else:
             with _dtypes.c_type(array.dtype) as c_type:
                 check(lib.ckpt_protect(self._job, text, now[1], array.size, c_type))
-        if known is None or known[0] != now[0]:
+            if spread == SHARED:
+                check(lib.ckpt_set_flags(self._job, text, SHARED))
+        if type(spread) is Block:
+            spread.declare(self._job, text, spread.interior(name, array.shape))
+        elif known is None or known[0] != now[0]:
             shape = array.shape if array.ndim <= DIMS_MAX else ()
             check(lib.ckpt_shape(self._job, text, len(shape), (ctypes.c_size_t * DIMS_MAX)(*shape),
                                  ORDERS.index(order_of(array))))

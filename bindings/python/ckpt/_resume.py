@@ -11,7 +11,7 @@ import numpy as np
 from . import _dtypes, _manifest
 from ._dtypes import Dtype, Ndarray
 from ._errors import DamagedError, MismatchError, NotFoundError
-from ._library import MEMORY_REGION, MY_RANK, RESTORED, RegionInfo, c_text, check, lib
+from ._library import MEMORY_REGION, MY_RANK, RESTORED, JobStatus, RegionInfo, c_text, check, lib
 from ._manifest import Manifest
 from ._regions import Regions
 from ._state import State
@@ -33,7 +33,7 @@ def _stored_memory(job: Job) -> Iterator[RegionInfo]:
     for index in range(check(lib.ckpt_stored_count(job, MY_RANK))):
         info = RegionInfo()
         check(lib.ckpt_stored_at(job, MY_RANK, index, ctypes.byref(info)))
-        if info.kind == MEMORY_REGION:
+        if info.kind == MEMORY_REGION and not info.block:
             yield info
 
 
@@ -70,9 +70,30 @@ def _foreign_manifest(job: Job, state: State) -> Manifest:
             shape = (info.count * lib.ckpt_type_size(info.type),)
         elif node[0] == "scalar" and node[2] == "python":
             dtype = _stored_number(info, np.dtype(dtype)).str
+        elif name in state.blocks:
+            order = state.blocks[name].order
         manifest.regions[name] = (dtype, shape, order)
         manifest.kept[name] = name
     return manifest
+
+
+def _own_blocks(state: State) -> dict[str, Ndarray]:
+    arrays = state.arrays() if state.blocks else {}
+    return {name: arrays[name] for name in state.blocks if name in arrays}
+
+
+def _allow_resize(job: Job, state: State, manifest: Manifest) -> None:
+    """The library would refuse the manifest, which is private, and cannot see into it."""
+    status = JobStatus()
+    check(lib.ckpt_get_status(job, ctypes.byref(status)))
+    saved_ranks = check(lib.ckpt_stored_ranks(job))
+    if saved_ranks == status.size:
+        return
+    state.check_resizable(manifest, saved_ranks, status.size)
+    check(lib.ckpt_ignore(job, c_text(_manifest.NAME)))
+    for name in manifest.regions:
+        if any(name.startswith(f"{value}/") for value in state.ignored):
+            check(lib.ckpt_ignore(job, c_text(name)))
 
 
 class _Plan:
@@ -83,13 +104,18 @@ class _Plan:
         self.arrays: dict[str, Ndarray] = {}
         info = _find(job, _manifest.NAME)
         text = None if info is None else _read(job, _manifest.NAME, np.empty(info.count, "S1"))
-        self._manifest = (_foreign_manifest(job, state) if text is None
-                          else Manifest.from_array(text))
-        state.check(self._manifest)
+        self.manifest = (_foreign_manifest(job, state) if text is None
+                         else Manifest.from_array(text))
+        state.check(self.manifest)
+        self.from_python = text is not None
         self._homes = self._find_homes()
         self._results: dict[str, Ndarray] = {}
-        for name, (dtype, shape, order) in self._manifest.regions.items():
-            self._make_room(name, _dtypes.from_json(dtype), tuple(shape), order)
+        blocks = _own_blocks(state)
+        for name, (dtype, shape, order) in self.manifest.regions.items():
+            if name in blocks:
+                self._make_room_for_block(name, _dtypes.from_json(dtype), blocks[name], order)
+            else:
+                self._make_room(name, _dtypes.from_json(dtype), tuple(shape), order)
         if text is not None:
             self.arrays[_manifest.NAME] = text
 
@@ -97,7 +123,7 @@ class _Plan:
         """No object may take two values."""
         originals = self._state.originals
         names = {id(originals[original]): (name, originals[original])
-                 for name, original in self._manifest.kept.items() if original in originals}
+                 for name, original in self.manifest.kept.items() if original in originals}
         return dict(names.values())
 
     def _make_room(self, name: str, dtype: Dtype, shape: tuple[int, ...], order: Any) -> None:
@@ -109,20 +135,32 @@ class _Plan:
         self.arrays[name] = home if direct else np.zeros(shape, dtype, order)
         self._results[name] = home
 
+    def _make_room_for_block(self, name: str, dtype: Dtype, own: Ndarray, order: Any) -> None:
+        """The program's array gives the shape, and the ghost cells."""
+        if order != self._state.blocks[name].order:
+            raise MismatchError(f"'{name}' was saved in the order {order}; declare its block so")
+        self._make_room(name, dtype, own.shape, order)
+        room = self.arrays[name]
+        if room is not own and room.dtype == own.dtype:
+            room[...] = own
+
     def apply(self) -> None:
         for name, result in self._results.items():
             if result is not self.arrays[name]:
                 result[...] = self.arrays[name]
         decoder = Decoder(self._results.__getitem__, self._homes)
-        values = {name: decoder.decode(node) for name, node in self._manifest.values.items()}
-        self._state.write(values, self._manifest.removed)
+        values = {name: decoder.decode(node) for name, node in self.manifest.values.items()}
+        self._state.write(values, self.manifest.removed)
 
 
-def _resume_unplanned(job: Job, state: State) -> _Plan:
+def _resume_unplanned(job: Job, state: State, regions: Regions) -> _Plan:
     """The manifest is damaged. The library falls back only once it has met the damage itself, so
     all that is stored is loaded into scratch memory. If the older snapshot fits, it is read again.
     """
     scratch: dict[bytes, Ndarray] = {}
+    blocks = {name: array.copy(state.blocks[name].order)
+              for name, array in _own_blocks(state).items()}
+    regions.point_at(blocks)
     try:
         try:
             for info in _stored_memory(job):
@@ -138,7 +176,10 @@ def _resume_unplanned(job: Job, state: State) -> _Plan:
     del scratch
     plan = _Plan(job, state)
     for name, array in plan.arrays.items():
-        _read(job, name, array)
+        if name in blocks:
+            array[...] = blocks[name]
+        else:
+            _read(job, name, array)
     return plan
 
 
@@ -146,14 +187,16 @@ def _attempt(job: Job, state: State, regions: Regions) -> _Plan | None:
     regions.point_at({})
     regions.release()
     if check(lib.ckpt_stored_ranks(job)) == 0:
-        regions.point_at(state.describe())  # staging gets ready for the first save
+        regions.point_at(*state.describe())  # staging gets ready for the first save
         check(lib.ckpt_resume(job))
         return None
     try:
         plan = _Plan(job, state)
     except DamagedError:
-        return _resume_unplanned(job, state)
-    regions.point_at(plan.arrays)
+        return _resume_unplanned(job, state, regions)
+    if plan.from_python:
+        _allow_resize(job, state, plan.manifest)
+    regions.point_at(plan.arrays, plan.manifest.shared)
     return plan if check(lib.ckpt_resume(job)) == RESTORED else None
 
 

@@ -19,6 +19,7 @@ _WAYS = ("Name variables in a lambda, as in job.protect(lambda: (w, step)), or g
 class Scope(abc.ABC):
     names: Collection[str] = ()  # none: whichever it holds at the time
     optional = False
+    shared = False  # whether all ranks hold the same
     in_place = True  # whether the objects that it gives are the program's own
 
     @abc.abstractmethod

@@ -24,6 +24,7 @@ class Snapshot(Mapping[str, Any]):
         header = Header()
         check(reader().ckpt_snapshot_header(handle, ctypes.byref(header)))
         self._handle, self._rank = handle, rank
+        self._spans_ranks = rank == ALL_RANKS and header.ranks > 1
         self.job = job
         self.seq: int = header.seq
         self.step: int = header.step
@@ -38,14 +39,17 @@ class Snapshot(Mapping[str, Any]):
             raise NotFoundError(f"{self.job}@{self.seq} has the ranks 0 to {self.ranks - 1}")
         return Snapshot(self._handle, self.job, int(rank))
 
+    def _refuse_private(self, name: str) -> MismatchError:
+        return MismatchError(f"each rank of {self.job}@{self.seq} saved its own '{name}'; choose "
+                             "one with snapshot.rank(N)")
+
     def _open(self, name: str) -> tuple[Owned, ViewInfo]:
         view = Owned(reader().ckpt_view_open, reader().ckpt_view_close, self._handle,
                      c_text(name), self._rank)
         info = ViewInfo()
         check(reader().ckpt_view_describe(view, ctypes.byref(info)))
         if info.per_rank:
-            raise MismatchError(f"each rank of {self.job}@{self.seq} saved its own; choose one "
-                                "with snapshot.rank(N)")
+            raise self._refuse_private(name)
         return view, info
 
     @functools.cached_property
@@ -57,12 +61,15 @@ class Snapshot(Mapping[str, Any]):
     def _manifest(self) -> Manifest:
         if _manifest.NAME not in self._regions:
             return Manifest({}, {}, {}, [])
-        return Manifest.from_array(Array(*self._open(_manifest.NAME))[...])
+        holder = self.rank(0) if self._spans_ranks else self
+        return Manifest.from_array(Array(*holder._open(_manifest.NAME))[...])
 
     @functools.cached_property
     def _values(self) -> dict[str, Any]:
         decoder = Decoder(self._region, {})
-        return {name: decoder.decode(node) for name, node in self._manifest.values.items()}
+        nodes = self._manifest.values
+        return {name: decoder.decode(nodes[name])
+                for name in (self._manifest.common if self._spans_ranks else nodes)}
 
     def _region(self, name: str) -> Any:
         view, info = self._open(name)
@@ -75,7 +82,11 @@ class Snapshot(Mapping[str, Any]):
         return [*self._manifest.values, *(name for name in self._regions if name not in parts)]
 
     def __getitem__(self, name: str) -> Any:
-        return self._values[name] if name in self._manifest.values else self._region(name)
+        if name not in self._manifest.values:
+            return self._region(name)
+        if name not in self._values:
+            raise self._refuse_private(name)
+        return self._values[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._regions or name in self._manifest.values

@@ -19,7 +19,7 @@ from __future__ import annotations
 import math
 import random
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, Callable
 
 import numpy as np
@@ -82,6 +82,18 @@ def order_of(array: Ndarray) -> str:
     return "F" if flags.f_contiguous and not flags.c_contiguous else "C"
 
 
+def holds_only(node: Node, regions: Container[str]) -> bool:
+    """Whether a value is one of these regions, or containers with nothing else in them."""
+    kind = node[0] if type(node) is list else None
+    if kind in ("dict", "OrderedDict"):
+        return bool(node[2]) and all(holds_only(item, regions) for _, item in node[2])
+    if kind == "items":
+        return bool(node[1]) and all(holds_only(item, regions) for item in node[1])
+    if kind in ("list", "tuple"):
+        return holds_only(node[-1], regions)
+    return kind == "array" and node[1] in regions
+
+
 class Encoder:
     """Describes values without copying their arrays."""
 
@@ -111,7 +123,7 @@ class Encoder:
         self._taken[name] = 1
         return name
 
-    def _add(self, name: str, array: Ndarray) -> str:
+    def add(self, name: str, array: Ndarray) -> str:
         try:
             self.regions[name] = (_dtypes.to_json(array.dtype), array.shape, order_of(array))
         except UnsupportedError as error:
@@ -133,13 +145,13 @@ class Encoder:
                 "anything else")
         kind, array = found
         if own_region:
-            return ["scalar", self._add(self._claim(path), array), kind]
+            return ["scalar", self.add(self._claim(path), array), kind]
         return ["inline", kind, _dtypes.to_json(array.dtype), array.shape, array.tobytes().hex()]
 
     def _items(self, items: Sequence[Any], name: str, depth: int) -> Node:
         numbers = _numbers_as_array(items) if len(items) >= MANY else None
         if numbers is not None:
-            return ["scalar", self._add(name, numbers), "python"]
+            return ["scalar", self.add(name, numbers), "python"]
         return ["items", [self.encode(item, f"{name}/{index}", False, depth)
                           for index, item in enumerate(items)]]
 
@@ -169,7 +181,7 @@ class Encoder:
         if first_name != name:
             return ["same", first_name]
         if kind is np.ndarray:
-            return ["array", self._add(name, value)]
+            return ["array", self.add(name, value)]
         if kind is list:
             return ["list", name, self._items(value, name, depth)]
         if kind in _GENERATORS:

@@ -56,6 +56,9 @@ class Array:
         if form:
             self.dtype, self.shape = _dtypes.from_json(form[0]), tuple(form[1])
             self._order = form[2]
+            if info.block:  # the form has one rank's shape, with its ghost cells
+                self.shape = (self._axes[:self.ndim] if self._order == "C"
+                              else self._axes[-self.ndim:])
         else:
             self.dtype, self.shape = np.dtype(numpy_description(info.type)), self._axes
         self._shaped = not form or 0 < self.ndim <= DIMS_MAX
