@@ -116,11 +116,11 @@ static int connect_to_write(store_db *db)
     return store_db_check(db, store_vfs_connect(&db->channel, true, &db->connection));
 }
 
-static int create_schema(store_db *db, bool metadata)
+static int create_schema(store_db *db, bool metadata, bool large)
 {
     sqlite3_str *sql = sqlite3_str_new(nullptr);
     /* With a small cache, a large page is still in the processor's when it is written out. */
-    if (db->channel.spool)
+    if (large)
         sqlite3_str_appendf(sql, "PRAGMA page_size=%d;PRAGMA cache_size=6;", STORE_LARGE_PAGE);
     else
         sqlite3_str_appendf(sql, "PRAGMA page_size=%d;", SMALL_PAGE);
@@ -143,9 +143,10 @@ int store_db_create_pack(const store_job *job, const char *name, bool large, sto
     if (rc < 0 || (rc = open_to_write(*db, true)) < 0)
         return keep_if_sound(db, rc);
     store_channel *channel = &(*db)->channel;
-    if (large && !(channel->spool = store_spool_new(channel->fd, &job->spares->buffers)))
+    if (large && store_spool_pays(channel->fd) &&
+        !(channel->spool = store_spool_new(channel->fd, &job->spares->buffers)))
         return keep_if_sound(db, ckpt__no_memory());
-    return keep_if_sound(db, create_schema(*db, false));
+    return keep_if_sound(db, create_schema(*db, false, large));
 }
 
 /* The schema alone is still held back in the channel. */
@@ -167,7 +168,7 @@ static int write_blank(store_spares *spares, store_db *db)
         int error = store_channel_write(&db->channel, image->data, image->size, 0);
         return error ? store_io_error(db->folder, db->name, "write", error) : CKPT_OK;
     }
-    int rc = create_schema(db, true);
+    int rc = create_schema(db, true, false);
     if (rc >= 0 && (rc = execute(db, "COMMIT")) >= 0)
         keep_blank_image(spares, &db->channel);
     return rc;

@@ -48,8 +48,10 @@ static int gather(store_channel *channel, const void *data, size_t bytes, uint64
 int store_channel_write(store_channel *channel, const void *data, size_t bytes, uint64_t offset)
 {
     channel->size = MAX(channel->size, offset + bytes);
-    return channel->spool ? store_spool_write(channel->spool, data, offset)
-                          : gather(channel, data, bytes, offset);
+    if (channel->spool)
+        return store_spool_write(channel->spool, data, offset);
+    return bytes == STORE_LARGE_PAGE ? store_write_fully(channel->fd, data, bytes, offset)
+                                     : gather(channel, data, bytes, offset);
 }
 
 int store_channel_flush(store_channel *channel)

@@ -13,6 +13,7 @@ enum {
     WINDOW_PAGES = 64,
     WINDOW = WINDOW_PAGES * PAGE,
     WINDOWS = 4,
+    STRAGGLING_PAGES = 16,
     MEMORY = WINDOWS * WINDOW + PAGE, /* the last page serves reads and writes that come late */
     FIRST_ALLOCATION = 16 << 20,
     LARGEST_ALLOCATION = 256 << 20,
@@ -53,11 +54,10 @@ static void write_window(store_task *task)
     }
 }
 
-/* There, allocating ahead would fault in pages that are never used. */
-static bool is_in_memory(int fd)
+bool store_spool_pays(int fd)
 {
     struct statfs system;
-    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    return fstatfs(fd, &system) != 0 || system.f_type != TMPFS_MAGIC;
 }
 
 store_spool *store_spool_new(int fd, store_shelf *shelf)
@@ -70,7 +70,7 @@ store_spool *store_spool_new(int fd, store_shelf *shelf)
     }
     spool->fd = fd;
     spool->shelf = shelf;
-    spool->allocating = fcntl(fd, F_SETFL, O_DIRECT) == 0 && !is_in_memory(fd);
+    spool->allocating = fcntl(fd, F_SETFL, O_DIRECT) == 0;
     spool->spare_page = spool->memory + WINDOWS * WINDOW;
     for (size_t i = 0; i < WINDOWS; i++)
         spool->windows[i] = (window){.task.run = write_window,
@@ -158,9 +158,9 @@ int store_spool_write(store_spool *spool, const void *page, uint64_t offset)
         reuse(spool, w, number);
     if (w->number > number || w->sent)
         return write_late_page(spool, page, offset);
-    /* Two windows back, what is still absent is a page that SQLite holds to the end. */
-    if (!w->filled && number >= 2)
-        send_window(spool, window_at(spool, offset - 2 * WINDOW));
+    /* What is still absent so far back is a page that SQLite holds to the end. */
+    if (number > 0 && offset % WINDOW == STRAGGLING_PAGES * PAGE)
+        send_window(spool, window_at(spool, offset - WINDOW));
     memcpy(w->memory + offset % WINDOW, page, PAGE);
     w->filled |= page_bit(offset);
     if (w->filled == UINT64_MAX)

@@ -11,6 +11,9 @@ enum { STORE_LARGE_PAGE = 64 << 10 };
 
 typedef struct store_spool store_spool;
 
+/* Not on tmpfs, where a write is itself just a copy. */
+bool store_spool_pays(int fd);
+
 /* Switches `fd` to direct I/O where the file system has it. Its memory comes from, and returns
  * to, `shelf`. nullptr: out of memory. */
 store_spool *store_spool_new(int fd, store_shelf *shelf);
