@@ -84,6 +84,7 @@ static void compare_with_bare(const matrix *m, size_t bytes)
 
 void rows_bare(const matrix *m)
 {
-    for (size_t parts = 64; parts >= 1; parts /= 8)
-        compare_with_bare(m, part_of_size(m, parts));
+    compare_with_bare(m, part_of_size(m, 64));
+    compare_with_bare(m, part_of_size(m, 4));
+    compare_with_bare(m, part_of_size(m, 1));
 }

@@ -1,7 +1,7 @@
 #include "store/write/packs.h"
 
 enum {
-    LARGE_PART = 8 << 20,  /* below this, large pages would waste too much */
+    LARGE_PART = 4 << 20,  /* below this, large pages would waste too much */
     LANE_BYTES = 32 << 20, /* of the part, for each further pack: each costs a sync */
     THOROUGH_BYTES_PER_MICROSECOND = 300,
     SLACK_MAX = 100000,
