@@ -1,17 +1,7 @@
-add_library(ckpt_print STATIC numeral.c printer.c rows.c)
-target_link_libraries(ckpt_print PUBLIC ckpt_tools)
+add_library(ckpt_print STATIC numeral.c printer.c rows.c shortest.c)
 
-if(CKPT_DRAGONBOX AND CMAKE_CXX_COMPILER)
-  find_package(dragonbox QUIET)
-endif()
-if(CKPT_DRAGONBOX AND dragonbox_FOUND)
-  # It needs nothing of the C++ runtime. As a bare object it leaves the commands C programs.
-  add_library(ckpt_shortest OBJECT shortest.cpp)
-  target_link_libraries(ckpt_shortest PRIVATE dragonbox::dragonbox)
-  target_compile_options(ckpt_shortest PRIVATE -fno-exceptions)
-  add_dependencies(ckpt_print ckpt_shortest)
-  target_link_libraries(ckpt_print PRIVATE $<TARGET_OBJECTS:ckpt_shortest>)
-  target_compile_definitions(ckpt_print PRIVATE CKPT_DRAGONBOX)
-elseif(CKPT_DRAGONBOX)
-  message(STATUS "Without Dragonbox and a C++ compiler, `ckpt cat` and CSV print floats slowly.")
-endif()
+# std::to_chars comes from the compiler's own archive, so that the commands run where the system's
+# libstdc++ is older or missing. The rest of that archive is dropped.
+target_link_libraries(ckpt_print PUBLIC ckpt_tools PRIVATE -l:libstdc++.a m)
+target_link_options(ckpt_print INTERFACE -static-libgcc LINKER:--gc-sections
+                                         LINKER:--exclude-libs,libstdc++.a)

@@ -1,10 +1,8 @@
 #include "tools/common/print/numeral.h"
 
+#include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/param.h>
 
-#include "libckpt/data/error.h"
 #include "reader/leaves.h"
 #include "tools/common/print/shortest.h"
 
@@ -34,24 +32,13 @@ static inline char *write_leading(char *text, uint64_t number)
     return write_digits(text, digits, (unsigned)__builtin_ctzll(digits | last) / 8);
 }
 
-[[gnu::always_inline]] static inline char *write_count(char *text, uint64_t count)
+char *numeral_write_count(char *text, uint64_t count)
 {
     uint64_t high = count / EIGHT_DIGITS;
     if (!high)
         return write_leading(text, count);
-    /* Doubles have 16 or 17 digits at random, so no branch tells those apart. */
-    if (high >= EIGHT_DIGITS / 10) {
-        text = write_leading(text, high / EIGHT_DIGITS) - (high < EIGHT_DIGITS);
-        text = write_digits(text, spread_digits(high % EIGHT_DIGITS), 0);
-    } else {
-        text = write_leading(text, high);
-    }
+    text = numeral_write_count(text, high);
     return write_digits(text, spread_digits(count % EIGHT_DIGITS), 0);
-}
-
-char *numeral_write_count(char *text, uint64_t count)
-{
-    return write_count(text, count);
 }
 
 static inline void end_at(numeral *out, const char *end)
@@ -66,7 +53,7 @@ static void make_integer(numeral *out, const ckpt__form *form, const char *packe
     uint64_t negative = (form->kind == CKPT__CLASS_SIGNED) & (bits >= sign);
     uint64_t magnitude = ((bits ^ -negative) + negative) & (2 * sign - 1);
     *out->text = '-';
-    end_at(out, write_count(out->text + negative, magnitude));
+    end_at(out, numeral_write_count(out->text + negative, magnitude));
 }
 
 static void make_plainly(numeral *out, const ckpt__form *form, const char *packed)
@@ -93,96 +80,24 @@ static void make_half(numeral *out, const ckpt__form *form, const char *packed)
     }
 }
 
-#ifdef CKPT_DRAGONBOX
-static const uint64_t powers[] = {1,
-                                  10,
-                                  100,
-                                  1000,
-                                  10000,
-                                  100000,
-                                  1000000,
-                                  10000000,
-                                  100000000,
-                                  1000000000,
-                                  10000000000,
-                                  100000000000,
-                                  1000000000000,
-                                  10000000000000,
-                                  100000000000000,
-                                  1000000000000000,
-                                  10000000000000000,
-                                  100000000000000000};
-
-static int count_digits(uint64_t number)
-{
-    int least = (64 - __builtin_clzll(number)) * 1233 >> 12; /* the factor is log10(2) */
-    return least + (number >= powers[least]);
-}
-
-static char *write_with_point(char *text, uint64_t digits, int point)
-{
-    char *end = write_count(text + 1, digits);
-    for (int i = 0; i < point; i++)
-        *(volatile char *)&text[i] = text[i + 1]; /* a call of memmove would take longer */
-    text[point] = '.';
-    return end;
-}
-
-static char *write_decimal(char *text, const decimal *number)
-{
-    int length = count_digits(number->digits), point = length + number->exponent;
-    *text = '-';
-    text += number->negative;
-    if (point < -3 || point > 16) {
-        text = write_with_point(text, number->digits, 1) - (length == 1);
-        *text++ = 'e';
-        *text++ = point > 0 ? '+' : '-';
-        int exponent = abs(point - 1);
-        return write_digits(text, spread_digits((uint64_t)exponent), exponent < 100 ? 6 : 5);
-    }
-    if (point >= length)
-        return write_count(text, number->digits * powers[number->exponent]);
-    if (point > 0)
-        return write_with_point(text, number->digits, point);
-    memcpy(text, "0.000", sizeof "0.000");
-    return write_count(text + 2 - point, number->digits);
-}
-
-static void make_float(numeral *out, const ckpt__form *form, const char *packed,
-                       const decimal *shortest)
+static void make_float(numeral *out, const ckpt__form *form, const char *packed)
 {
     /* The one float whose shortest decimal becomes another float when read by way of a double. */
-    bool rounded_twice = shortest->digits == 7038531 && shortest->exponent == -32;
-    if (shortest->digits && !rounded_twice)
-        end_at(out, write_decimal(out->text, shortest));
-    else if (ckpt__scalar_bits(packed, form->width) == 0)
-        *out = (numeral){"0", 1};
-    else
+    constexpr float rounded_twice = 0x1.5c87fap-84F;
+    float value;
+    memcpy(&value, packed, sizeof value);
+    if (fabsf(value) == rounded_twice)
         make_plainly(out, form, packed);
+    else
+        end_at(out, shortest_float(out->text, value));
 }
 
-/* In two passes, each of which lets the processor work on several numbers at once. */
-static void make_floats(numeral *out, size_t out_step, const ckpt__form *form, const char *packed,
-                        size_t stride, size_t count)
+static void make_double(numeral *out, const char *packed)
 {
-    decimal decimals[128];
-    for (size_t done = 0, part; done < count; done += part) {
-        part = MIN(count - done, CKPT__COUNT(decimals));
-        (form->width == sizeof(float) ? shortest_floats : shortest_doubles)(
-            decimals, packed + done * stride, stride, part);
-        for (size_t i = 0; i < part; i++)
-            make_float(&out[(done + i) * out_step], form, packed + (done + i) * stride,
-                       &decimals[i]);
-    }
+    double value;
+    memcpy(&value, packed, sizeof value);
+    end_at(out, shortest_double(out->text, value));
 }
-#else
-static void make_floats(numeral *out, size_t out_step, const ckpt__form *form, const char *packed,
-                        size_t stride, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        make_plainly(&out[i * out_step], form, packed + i * stride);
-}
-#endif
 
 void numerals_make(numeral *out, size_t out_step, const ckpt__form *form, const char *packed,
                    size_t stride, size_t count)
@@ -193,8 +108,12 @@ void numerals_make(numeral *out, size_t out_step, const ckpt__form *form, const 
     else if (form->width == 2)
         for (size_t i = 0; i < count; i++)
             make_half(&out[i * out_step], form, packed + i * stride);
+    else if (form->width == sizeof(float))
+        for (size_t i = 0; i < count; i++)
+            make_float(&out[i * out_step], form, packed + i * stride);
     else
-        make_floats(out, out_step, form, packed, stride, count);
+        for (size_t i = 0; i < count; i++)
+            make_double(&out[i * out_step], packed + i * stride);
 }
 
 ckpt__form numeral_part(const ckpt__form *form)
