@@ -10,7 +10,10 @@
 #include "ckptd/registry/subscriptions.h"
 #include "libckpt/data/job_name.h"
 
-enum { CHANNELS_MAX = 65536 }; /* far more ranks than a host can run */
+enum {
+    CHANNELS_MAX = 65536,     /* far more ranks than a host can run */
+    DESCRIPTORS_TO_JOIN = 16, /* so that the ranks that are here can still save */
+};
 
 typedef struct {
     ckptd *daemon;
@@ -112,8 +115,13 @@ static void on_attach(visitor *v, ckpt__message *message)
 
 static void on_join(visitor *v, ckpt__message *message)
 {
-    host_add_rank(v->daemon->ranks, v->channel, message);
-    v->channel = nullptr;
+    int rc = ckptd_check_descriptors(DESCRIPTORS_TO_JOIN);
+    if (rc == CKPT_OK) {
+        host_add_rank(v->daemon->ranks, v->channel, message);
+        v->channel = nullptr;
+    } else {
+        channel_send(v->channel, CKPT__MESSAGE(FAILED, .result = {rc, 0, ckpt_error()}));
+    }
     dismiss(v);
 }
 

@@ -16,8 +16,9 @@ enum {
     TICK_MS = 250,
     IDLE_TICKS = 4,
     HEAP_KEPT = 8 << 20,
-    CORES_MAX = 16,       /* more workers than this only wait for the disk */
-    BLOCKING_THREADS = 6, /* beside the workers, for commits, heartbeats and the like */
+    CORES_MAX = 16,            /* more workers than this only wait for the disk */
+    BLOCKING_THREADS = 6,      /* beside the workers, for commits, heartbeats and the like */
+    DESCRIPTORS_TO_START = 32, /* libuv aborts without its own, and one rank must fit beside them */
 };
 
 typedef struct {
@@ -115,13 +116,23 @@ static int run(service *s, const char *given)
         rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot open the store %s", path);
     free(path);
     instance_shed_inheritance();
-    if (rc != CKPT_OK || (rc = instance_claim(&s->instance, store)) != CKPT_OK)
+    if (rc != CKPT_OK || (rc = ckptd_check_descriptors(DESCRIPTORS_TO_START)) != CKPT_OK ||
+        (rc = instance_claim(&s->instance, store)) != CKPT_OK)
         return rc == CKPT_EBUSY && !s->foreground ? CKPT_OK : rc;
     s->daemon.store = store;
     if (s->foreground || (rc = instance_detach()) == CKPT_OK)
         rc = serve(s);
     instance_release(&s->instance);
     return rc;
+}
+
+/* At exit, because popt prints the help and exits. */
+static void check_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    perror("ckptd: cannot write the output");
+    _exit(EXIT_FAILURE);
 }
 
 int main(int argc, const char **argv)
@@ -136,6 +147,7 @@ int main(int argc, const char **argv)
          "stay attached and stay when idle, and print events to standard error", nullptr},
         {"version", 0, POPT_ARG_NONE, &version, 0, "print the version", nullptr},
         POPT_AUTOHELP POPT_TABLEEND};
+    atexit(check_output);
     poptContext parser = poptGetContext("ckptd", argc, argv, options, 0);
     int problem = poptGetNextOpt(parser);
     if (problem < -1 || poptPeekArg(parser)) {

@@ -19,7 +19,7 @@ typedef struct {
 static int find_paths(const char *store, const char *job, log_paths *paths)
 {
     if (snprintf(paths->older, PATH_MAX, "%s/%s/events.1.jsonl", store, job) >= PATH_MAX ||
-        snprintf(paths->newer, PATH_MAX, "%s/%s/events.jsonl", store, job) >= PATH_MAX)
+        snprintf(paths->newer, PATH_MAX, "%s/%s/" STORE_LOG_NAME, store, job) >= PATH_MAX)
         return ckpt__fail(CKPT_ELIMIT, "the path of the event log of %s is too long", job);
     return CKPT_OK;
 }

@@ -5,6 +5,8 @@
 
 #include <ckpt.h>
 
+#define STORE_LOG_NAME "events.jsonl"
+
 enum {
     STORE_LOG_BYTES = 4 << 20, /* some thousands of saves */
     STORE_LOG_HEAD = 64,       /* no two lines may start with the same bytes, this many */

@@ -1,7 +1,9 @@
 #include "libckpt/data/buffer.h"
 #include "libckpt/data/job_name.h"
 #include "store/db/db.h"
+#include "store/event_log.h"
 #include "store/own/work.h"
+#include "store/read/record.h"
 
 #include <errno.h>
 
@@ -17,7 +19,7 @@ static int create_folder(const store_folder *store, const char *name)
 {
     int error = store_disk_mkdir(store->fd, name);
     if (error && error != -EEXIST)
-        return store_io_error(store, name, "create", error);
+        return store_cannot_create(store, name, error);
     /* Also when it exists: whoever made it may have been killed before this sync. */
     return store_folder_sync(store);
 }
@@ -61,6 +63,29 @@ typedef struct {
     size_t count;
 } job_list;
 
+static int note_name(void *foreign, const char *name)
+{
+    uint64_t epoch;
+    store_file file;
+    bool ours = store_parse_epoch_name(name, &epoch) || store_parse_file_name(name, &file) ||
+                !strcmp(name, store_record_names[0]) || !strcmp(name, store_record_names[1]) ||
+                !strcmp(name, STORE_LOG_NAME);
+    *(bool *)foreign = !ours;
+    return ours;
+}
+
+/* Whether it holds files, and none of them a job's. Whoever opens an unreadable one hears why. */
+static bool is_foreign(const store_folder *store, const char *name)
+{
+    bool foreign = false;
+    int fd = store_disk_open(store->fd, name, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return false;
+    int error = store_disk_list(fd, note_name, &foreign);
+    store_disk_close(fd);
+    return foreign && error >= 0;
+}
+
 static int add_job(void *context, const char *name)
 {
     job_list *list = context;
@@ -70,7 +95,7 @@ static int add_job(void *context, const char *name)
     int error = store_disk_stat(list->store.fd, name, &status);
     if (error && error != -ENOENT)
         return store_io_error(&list->store, name, "examine", error);
-    if (error || !S_ISDIR(status.st_mode))
+    if (error || !S_ISDIR(status.st_mode) || is_foreign(&list->store, name))
         return CKPT_OK;
     int rc = ckpt__grow(&list->names, list->count, sizeof *list->names);
     return rc < 0 ? rc : store_copy_text(name, &list->names[list->count++]);

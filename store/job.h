@@ -15,7 +15,8 @@ typedef struct store_job store_job;
 int store_job_open(const char *store, const char *name, bool create, store_job **job);
 void store_job_close(store_job *job);
 
-/* Sorted. The caller frees each name and the array. */
+/* Sorted, and without folders that hold only other things. The caller frees each name and the
+ * array. */
 int store_list_jobs(const char *store, char ***names, size_t *count);
 
 /* The secret that lets another host talk to the job's owner. The first claim creates it. */

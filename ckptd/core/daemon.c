@@ -1,8 +1,10 @@
 #include "ckptd/core/daemon.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "libckpt/data/clock.h"
 
@@ -19,6 +21,20 @@ double ckptd_patience(double timeout)
 {
     /* Three heartbeats at the least. */
     return fmax(3, fmin(timeout, 30));
+}
+
+/* Descriptors are given out lowest first, so the next one's number tells how many are in use. */
+int ckptd_check_descriptors(int wanted)
+{
+    int limit = getdtablesize(), next = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (next >= 0)
+        close(next);
+    if (next >= 0 && limit - next >= wanted)
+        return CKPT_OK;
+    return ckpt__fail(CKPT_ELIMIT,
+                      "ckptd needs more open files than its limit of %d; raise that with ulimit -n "
+                      "before the first job starts",
+                      limit);
 }
 
 struct alarm {

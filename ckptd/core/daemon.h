@@ -28,6 +28,9 @@ double ckptd_now(ckptd *daemon);
 /* How long a silent host or owner is waited for, given CKPT_TIMEOUT. */
 double ckptd_patience(double timeout);
 
+/* CKPT_ELIMIT unless the limit on open files leaves room for so many more. */
+int ckptd_check_descriptors(int wanted);
+
 /* A timer that its user may free at any moment. Freeing takes nullptr. */
 typedef struct alarm alarm_clock;
 alarm_clock *alarm_new(ckptd *daemon, void (*ring)(void *context), void *context);

@@ -249,6 +249,7 @@ bool upkeep_at_rest(const owner *o);
 void status_on_question(peer *p, ckpt__message *message);
 void status_on_usage(peer *p, ckpt__message *message);
 void status_advance(owner *o);
+bool status_is_suspended(const owner *o);
 const char *status_word(const owner *o);
 int64_t status_step(const owner *o);
 void view_on_dump(peer *p, ckpt__message *message);

@@ -56,11 +56,22 @@ void requests_report_progress(owner *o)
             channel_send(p->channel, CKPT__MESSAGE(PROGRESS, .progress = progress));
 }
 
+static void report_suspension(owner *o)
+{
+    peer *p;
+    TAILQ_FOREACH(p, &o->peers, link)
+        if (p->waits != WAITS_FOR_NOTHING && status_is_suspended(o))
+            channel_send(p->channel, CKPT__MESSAGE(PROGRESS, .progress = {.stage = "suspended"}));
+}
+
 void requests_on_pulse(peer *p, ckpt__message *message)
 {
     owner *o = p->owner;
     p->pulse = message->pulse;
-    if (p != o->seats[0].member || !o->resumed)
+    if (p != o->seats[0].member)
+        return;
+    report_suspension(o);
+    if (!o->resumed)
         return;
     ckpt__pulse pulse = requests_pulse(o);
     triggers_observe(o->triggers, owner_clock(o), pulse.steps, pulse.bytes);

@@ -4,8 +4,16 @@
 
 #include "ckptd/owner/internal.h"
 #include "ckptd/registry/describe.h"
+#include "libckpt/data/proc.h"
 
 static constexpr double USAGE_SECONDS = 2.0;
+
+/* Judges by rank 0, which is on this host. */
+bool status_is_suspended(const owner *o)
+{
+    ckpt__proc process;
+    return owner_is_live(o) && ckpt__proc_read((int)o->join->pid, &process) && process.state == 'T';
+}
 
 const char *status_word(const owner *o)
 {
@@ -13,6 +21,8 @@ const char *status_word(const owner *o)
         return "idle";
     if (o->ending)
         return o->failure.code == CKPT_OK ? "ending" : "failing";
+    if (status_is_suspended(o))
+        return "suspended";
     if (!o->resumed)
         return "starting";
     if (!members_complete(o))

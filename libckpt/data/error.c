@@ -1,5 +1,6 @@
 #include "libckpt/data/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -16,10 +17,13 @@ static void compose(const char *format, va_list arguments, const char *cause)
 
 void ckpt__set_error(int errnum, const char *format, ...)
 {
-    char cause[128];
+    char room[128];
+    const char *cause = errnum == EMFILE ? "Too many open files (see ulimit -n)"
+                        : errnum         ? strerror_r(errnum, room, sizeof room)
+                                         : nullptr;
     va_list arguments;
     va_start(arguments, format);
-    compose(format, arguments, errnum ? strerror_r(errnum, cause, sizeof cause) : nullptr);
+    compose(format, arguments, cause);
     va_end(arguments);
 }
 

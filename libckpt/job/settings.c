@@ -54,7 +54,7 @@ static int make_absolute(const char *given, char **path)
 
 int ckpt__store_path(const char *given, char **path)
 {
-    int rc = make_absolute(given ? given : "ckpt-store", path);
+    int rc = make_absolute(given ? given : CKPT__DEFAULT_STORE, path);
     if (rc < 0)
         return rc;
     char *real = realpath(*path, nullptr);

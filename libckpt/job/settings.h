@@ -6,6 +6,8 @@
 
 #include "libckpt/wire/launcher.h"
 
+#define CKPT__DEFAULT_STORE "ckpt-store"
+
 typedef struct {
     char *job;
     char *store; /* absolute; it may not exist yet */

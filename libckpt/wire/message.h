@@ -224,7 +224,7 @@ typedef struct {
 } ckpt__request;
 
 typedef struct {
-    const char *stage;    /* "queued", "requested", "writing" or "committing" */
+    const char *stage;    /* "queued", "requested", "writing", "committing" or "suspended" */
     uint64_t done, total; /* bytes, while writing */
 } ckpt__progress;
 

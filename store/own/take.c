@@ -44,7 +44,7 @@ static int make_claim(store_owner *owner)
     snprintf(name, sizeof name, CLAIM_PREFIX "%" PRIu64 "-%016" PRIx64, owner->epoch, id);
     int error = store_disk_mkdir(job->folder.fd, name);
     if (error)
-        return store_io_error(&job->folder, name, "create", error);
+        return store_cannot_create(&job->folder, name, error);
     if ((rc = store_folder_open(&job->folder, name, &owner->work)) >= 0 &&
         (rc = store_claim_locate(&owner->claim, job, &owner->work)) >= 0 &&
         (rc = store_claim_write(&owner->claim, &owner->work, STORE_HOLDER_NAME)) >= 0 &&

@@ -36,6 +36,17 @@ int store_blame_successor(const store_owner *owner, int rc)
     return rc;
 }
 
+int store_cannot_create(const store_folder *folder, const char *name, int error)
+{
+    if (error != -EROFS && error != -EACCES && error != -EPERM)
+        return store_io_error(folder, name, "create", error);
+    int rc = store_io_error(folder, "", "write to", error);
+    return ckpt__fail(rc,
+                      "%s; name a store that you can write with CKPT_STORE, and to resume there, "
+                      "first copy the job's folder into it",
+                      ckpt_error());
+}
+
 static int remove_entry(void *context, const char *name)
 {
     int error = store_disk_unlink(*(const int *)context, name, 0);

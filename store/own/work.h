@@ -54,6 +54,9 @@ int store_remove_folder(const store_job *job, const char *name);
 void store_keep_reserve(const store_job *job);
 bool store_spend_reserve(const store_job *job, int rc);
 
+/* The error for a job's first write, with a way on if the store may not be written. */
+int store_cannot_create(const store_folder *folder, const char *name, int error);
+
 /* Moves a file from the work folder to `to`. */
 int store_publish(const store_owner *owner, const char *name, const store_folder *to,
                   const char *final_name);

@@ -1,4 +1,7 @@
 /* A program, or a launch, that does not fit what is stored. */
+#include <sched.h>
+#include <sys/mount.h>
+
 #include "tests/e2e/e2e.h"
 
 enum { STEP = 7, UNTOUCHED = 0x5a };
@@ -138,9 +141,27 @@ static void a_finished_run_is_not_resumed(void **)
     assert_int_equal(resumed_step(RUN_OK("testjob", "--steps=5")), 0);
 }
 
+static void a_read_only_store_is_refused_with_a_way_on_that_works(void **)
+{
+    SAVE_THREE_TIMES("--mesh=1");
+    WAIT_UNTIL(!find_daemon(STORE));
+    enter_namespaces(CLONE_NEWNS);
+    mount_for_test(scratch_path(STORE), scratch_path(STORE), nullptr, MS_BIND, nullptr);
+    assert_int_equal(mount(nullptr, STORE, nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY, nullptr), 0);
+    process *refused[] = {RUN_FAILS("testjob", "--mesh=1"), RUN_FAILS("testjob", "--name=new"),
+                          RUN_FAILS("ckpt", "pin", "job")};
+    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
+        assert_contains(errors(refused[i]),
+                        "Read-only file system; name a store that you can write");
+    RUN_OK("sh", "-c", "mkdir mine && cp -r " STORE "/job mine");
+    setenv("CKPT_STORE", "mine", 1);
+    assert_int_equal(RESTORED_STEP("--mesh=1"), 30);
+}
+
 TEST_MAIN(TEST(other_regions_are_refused_by_name_and_no_memory_is_touched),
           TEST(a_loop_that_resets_its_counter_or_repeats_a_step_is_caught),
           TEST(a_loop_with_its_safe_point_at_the_top_is_fine),
           TEST(another_fixed_parameter_is_refused_with_both_values),
           TEST(other_arguments_are_refused_with_both_lines_and_the_ways_on),
-          TEST(a_name_that_leaves_the_store_is_refused), TEST(a_finished_run_is_not_resumed))
+          TEST(a_name_that_leaves_the_store_is_refused), TEST(a_finished_run_is_not_resumed),
+          TEST(a_read_only_store_is_refused_with_a_way_on_that_works))

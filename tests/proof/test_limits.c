@@ -233,6 +233,22 @@ static void a_daemon_out_of_descriptors_refuses_and_recovers(void **)
     assert_false(has_ended(daemon));
 }
 
+static void too_few_descriptors_are_named_as_the_cause(void **)
+{
+    for (int most = 8; most <= 32; most += 3) {
+        process *job = RUN_FAILS("prlimit", text("--nofile=%d", most), "testjob", "--steps=1");
+        assert_contains(errors(job), "ulimit -n");
+    }
+    process *job = nullptr;
+    for (int i = 0; !job || !has_ended(job); i++) {
+        job = START("prlimit", "--nofile=64", "testjob", "--pace=20", text("--name=job%d", i));
+        WAIT_UNTIL(has_printed(job, "fresh\n") || has_ended(job));
+    }
+    assert_contains(errors(job), "limit of 64; raise that with ulimit -n");
+    RUN_OK("ckpt-request", "job0");
+}
+
 TEST_MAIN(PROOF(each_limit_can_be_reached_and_not_passed), PROOF(huge_texts_get_a_short_refusal),
           PROOF(a_message_costs_only_what_has_come_of_it),
-          PROOF(a_daemon_out_of_descriptors_refuses_and_recovers))
+          PROOF(a_daemon_out_of_descriptors_refuses_and_recovers),
+          PROOF(too_few_descriptors_are_named_as_the_cause))

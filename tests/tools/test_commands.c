@@ -14,7 +14,10 @@ static void every_command_has_help_and_a_version(void **)
         assert_contains(errors(expect_exit(START(*name), 2)), "Usage");
     }
     assert_contains(output(RUN_OK("ckpt", "help", "ls")), "--json");
-    assert_contains(REFUSAL("sh", "-c", "ckpt ls --help >/dev/full"), "cannot write");
+    for (const char *const *name = WORDS("ckpt", "ckpt ls", "ckptd"); *name; name++)
+        for (const char *const *flag = WORDS("--help", "--version"); *flag; flag++)
+            assert_contains(REFUSAL("sh", "-c", text("%s %s >/dev/full", *name, *flag)),
+                            "cannot write");
 }
 
 static void bad_input_names_the_cause_and_the_way_on(void **)
@@ -40,6 +43,23 @@ static void bad_input_names_the_cause_and_the_way_on(void **)
     assert_int_equal(json_array_size(snapshots("job")), 3);
 }
 
+static void the_parent_of_a_store_is_not_taken_for_one(void **)
+{
+    RUN_OK(THREE_SNAPSHOTS);
+    RUN_OK("mkdir", "-p", "src/lib", "empty");
+    const char *way_on = text("name %s instead", scratch_path(STORE));
+    assert_contains(REFUSAL("ckpt", "ls", "--store=."), way_on);
+    assert_contains(REFUSAL("ckpt", "verify", "--store=."), way_on);
+    assert_contains(REFUSAL("ckpt-restart", "--store=.", "job"), way_on);
+
+    /* It becomes one when a job runs in it. */
+    RUN_OK("rmdir", "empty");
+    START_JOB("ckpt-restart", "--store=.", "other", "--", "testjob");
+    const json_t *jobs = RUN_JSON("ckpt", "ls", "--store=.", "--json");
+    assert_int_equal(json_array_size(jobs), 1);
+    assert_string_equal(json_text_at(json_array_get(jobs, 0), "name"), "other");
+}
+
 static void a_request_labels_reports_and_ends(void **)
 {
     process *job = START_JOB("testjob");
@@ -63,8 +83,14 @@ static void a_request_suspends_a_job(void **)
     process *job = START_JOB("testjob", "--finish-on=done");
     RUN_OK("ckpt-request", "--stop", "job");
     WAIT_UNTIL(strstr(read_file(text("/proc/%d/status", job->pid)), "T (stopped)"));
-    write_file("done", "");
+    assert_string_equal(json_text_at(RUN_JSON("ckpt", "status", "--json", "job"), "state"),
+                        "suspended");
+    process *asking = START("ckpt-request", "job");
+    wait_for_output(asking, "job is suspended; waiting");
     send_signal(job, SIGCONT);
+    assert_string_equal(output(expect_exit(asking, 0)), "job@2\n");
+    assert_int_equal(occurrences(errors(asking), "suspended"), 1);
+    write_file("done", "");
     assert_contains(output(expect_exit(job, 0)), "finished");
 }
 
@@ -190,7 +216,8 @@ static void a_daemon_whose_address_was_taken_is_reached_through_the_taker(void *
 
 TEST_MAIN(TEST(every_command_has_help_and_a_version),
           TEST(bad_input_names_the_cause_and_the_way_on), TEST(a_request_labels_reports_and_ends),
-          TEST(a_request_suspends_a_job), TEST(a_failed_save_fails_the_request),
+          TEST(the_parent_of_a_store_is_not_taken_for_one), TEST(a_request_suspends_a_job),
+          TEST(a_failed_save_fails_the_request),
           TEST(show_describes_regions_and_ls_finds_the_first_nans),
           TEST(the_log_tells_where_nans_began_once_that_snapshot_is_pruned),
           TEST(ls_names_a_damaged_snapshot_and_lists_the_rest), TEST(pins_hold_against_rm),

@@ -78,7 +78,7 @@ int main(int argc, char **argv)
         at = find_word(argc, argv);
     }
     if (at >= argc)
-        return run_alone(argv);
+        return cli_conclude(&(cli){.command = &(cli_command){.name = "ckpt"}}, run_alone(argv));
     const char *word = argv[at];
     for (size_t i = 0; i < CKPT__COUNT(subcommands); i++)
         if (strcmp(word, subcommands[i].name) == 0) {

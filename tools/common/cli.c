@@ -213,7 +213,7 @@ static int split_words(cli *line, int argc, char **argv)
     return argc;
 }
 
-static int conclude(const cli *line, int rc)
+int cli_conclude(const cli *line, int rc)
 {
     if (rc >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
         rc = ckpt__fail_errno(CKPT_EIO, errno, "cannot write the output");
@@ -237,7 +237,7 @@ int cli_main(const cli_command *command, int argc, char **argv)
         argc = split_words(&line, argc, argv);
         parser = poptGetContext(command->name, argc, (const char **)argv, table, 0);
     }
-    int status = conclude(&line, parser ? dispatch(&line, parser) : ckpt__no_memory());
+    int status = cli_conclude(&line, parser ? dispatch(&line, parser) : ckpt__no_memory());
     for (size_t i = 0; line.values && i < count; i++)
         free(line.values[i]);
     poptFreeContext(parser);

@@ -58,6 +58,9 @@ CKPT__PRINTF(2) void cli_say(const cli *line, const char *format, ...);
 /* Says what is wrong with the command line, shows the usage, and returns CLI_EXIT_USAGE. */
 CKPT__PRINTF(2) int cli_misuse(const cli *line, const char *format, ...);
 
+/* Flushes the output, says the error if there is one, and gives the exit status. */
+int cli_conclude(const cli *line, int rc);
+
 /* The path of a program beside this one, to be freed; or nullptr, with errno set. */
 char *cli_sibling(const char *name);
 

@@ -11,25 +11,10 @@
 #include "libckpt/data/job_name.h"
 #include "libckpt/data/units.h"
 #include "libckpt/job/settings.h"
+#include "store/owner.h"
 #include "tools/common/words.h"
 
 enum { MOST_LISTED = 8 };
-
-static int check_store(const char *store)
-{
-    struct stat status;
-    if (stat(store, &status) == 0)
-        return S_ISDIR(status.st_mode)
-                   ? CKPT_OK
-                   : ckpt__fail(CKPT_EINVAL, "%s is a file, but a store is a folder of jobs",
-                                store);
-    if (errno != ENOENT)
-        return ckpt__fail_errno(CKPT_EIO, errno, "cannot read the store %s", store);
-    return ckpt__fail(CKPT_ENOENT,
-                      "there is no store at %s; run this in the job's folder, or name the store "
-                      "with --store DIR or CKPT_STORE",
-                      store);
-}
 
 static bool has_snapshots(const char *store, const char *name)
 {
@@ -38,6 +23,57 @@ static bool has_snapshots(const char *store, const char *name)
                  target_read_catalog(&aim) == CKPT_OK && aim.catalog.count > 0;
     target_close(&aim);
     return found;
+}
+
+static bool has_ever_run(const char *store, const char *name)
+{
+    store_job *job;
+    store_holder holder = {};
+    bool ran = store_job_open(store, name, false, &job) == CKPT_OK &&
+               store_holder_read(job, &holder) == CKPT_OK && holder.epoch > 0;
+    store_holder_clear(&holder);
+    store_job_close(job);
+    return ran || has_snapshots(store, name);
+}
+
+static bool is_in_use(const char *store)
+{
+    char **names = nullptr;
+    size_t count = 0;
+    bool used = false;
+    store_list_jobs(store, &names, &count);
+    for (size_t i = 0; i < count; i++) {
+        used = used || has_ever_run(store, names[i]);
+        free(names[i]);
+    }
+    free(names);
+    return used;
+}
+
+static int refuse_parent_of_store(const char *store)
+{
+    char inner[PATH_MAX];
+    snprintf(inner, sizeof inner, "%s/" CKPT__DEFAULT_STORE, store);
+    if (!is_in_use(inner) || is_in_use(store))
+        return CKPT_OK;
+    return ckpt__fail(CKPT_ENOENT, "%s is not a store, but holds one; name %s instead", store,
+                      inner);
+}
+
+static int check_store(const char *store)
+{
+    struct stat status;
+    if (stat(store, &status) == 0)
+        return S_ISDIR(status.st_mode)
+                   ? refuse_parent_of_store(store)
+                   : ckpt__fail(CKPT_EINVAL, "%s is a file, but a store is a folder of jobs",
+                                store);
+    if (errno != ENOENT)
+        return ckpt__fail_errno(CKPT_EIO, errno, "cannot read the store %s", store);
+    return ckpt__fail(CKPT_ENOENT,
+                      "there is no store at %s; run this in the job's folder, or name the store "
+                      "with --store DIR or CKPT_STORE",
+                      store);
 }
 
 int target_refuse_job_as_store(const char *store)

@@ -31,6 +31,7 @@ typedef struct {
     progress meter;
     const char *stage;
     uint64_t done, total;
+    bool warned;
 } request_view;
 
 static void show_stage(request_view *view, const char *stage)
@@ -45,6 +46,11 @@ static void show_stage(request_view *view, const char *stage)
 
 static void note_progress(request_view *view, const ckpt__progress *news)
 {
+    if (strcmp(news->stage, "suspended") == 0 && !view->warned) {
+        view->warned = true;
+        progress_clear(&view->meter);
+        cli_say(view->line, "%s is suspended; waiting until its processes get SIGCONT", view->job);
+    }
     view->done = news->done;
     view->total = news->total;
     for (size_t i = 0; i < CKPT__COUNT(stages); i++)
