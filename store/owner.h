@@ -64,6 +64,10 @@ int store_commit(store_owner *owner, const store_info *info, unsigned marks,
  * stops the discarding for as long as it stays. Quick, since files only move to the work folder. */
 int store_prune(store_owner *owner, const uint64_t *seqs, size_t count);
 
+/* The same, for after a commit. Among many snapshots, up to 64 MiB of parts and packs may stay
+ * until a later prune or the release, since finding them takes a listing of the folder. */
+int store_prune_lazily(store_owner *owner, const uint64_t *seqs, size_t count);
+
 /* Frees what store_prune discarded. May run beside the other calls. */
 void store_empty_trash(store_owner *owner);
 

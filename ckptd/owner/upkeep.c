@@ -14,10 +14,10 @@ static int prune(void *context)
     if (u->carrying.code != CKPT_OK)
         store_mark(o->tenure.store, o->saving.carried_from, STORE_DAMAGED, 0, u->carrying.text);
     u->carrying.code = CKPT_OK;
-    int rc = CKPT_OK;
-    if (u->after_commit)
-        rc = retention_choose(o->retention, o->tenure.store, &u->pruned, &u->pruned_count);
-    return rc == CKPT_OK ? store_prune(o->tenure.store, u->pruned, u->pruned_count) : rc;
+    if (!u->after_commit)
+        return store_prune(o->tenure.store, nullptr, 0);
+    int rc = retention_choose(o->retention, o->tenure.store, &u->pruned, &u->pruned_count);
+    return rc == CKPT_OK ? store_prune_lazily(o->tenure.store, u->pruned, u->pruned_count) : rc;
 }
 
 static void on_pruned(void *context, int rc)

@@ -7,6 +7,11 @@
 
 #define TRASH_PREFIX "trash-"
 
+/* Listing the folder may wait for one prune for each so many snapshots, which keeps its cost per
+ * save level. It waits no longer once so many bytes may be lying about. */
+static constexpr size_t SNAPSHOTS_PER_WAIT = 32;
+static constexpr uint64_t UNSWEPT_BYTES_MAX = 64 << 20;
+
 typedef struct {
     store_owner *owner;
     store_map doomed; /* by SEQ */
@@ -179,7 +184,8 @@ static int prune(pruning *p)
     store_owner *owner = p->owner;
     delete_all(owner, STORE_DRAFT_PREFIX);
     int rc = forget(p);
-    if (rc < 0 || (rc = remove_snapshots(p)) < 0 || (rc = find_unneeded(p)) < 0 ||
+    if (rc < 0 || (rc = remove_snapshots(p)) < 0 ||
+        (p->file_count && (rc = find_unneeded(p)) < 0) ||
         ((p->doomed.count || p->file_count) && (rc = store_folder_sync(&owner->job->folder)) < 0))
         return rc;
     for (size_t i = 0; i < p->file_count && rc >= 0; i++)
@@ -190,15 +196,36 @@ static int prune(pruning *p)
     return store_write_record(owner, nullptr);
 }
 
-int store_prune(store_owner *owner, const uint64_t *seqs, size_t count)
+/* Without a survey no part or pack is known, and so none is discarded. */
+static int prune_these(store_owner *owner, const uint64_t *seqs, size_t count, bool sweep)
 {
     pruning p = {.owner = owner};
-    int rc = survey(&p);
+    int rc = sweep ? survey(&p) : CKPT_OK;
     for (size_t i = 0; i < count && rc >= 0; i++)
         rc = doom(&p, seqs[i]);
     if (rc >= 0)
         rc = prune(&p);
+    if (rc < 0)
+        owner->sweep.may_wait = 0;
+    else if (sweep)
+        owner->sweep = (store_sweep){.may_wait = owner->catalog.count / SNAPSHOTS_PER_WAIT};
     store_map_clear(&p.doomed);
     free(p.files);
     return store_blame_successor(owner, rc);
+}
+
+int store_prune(store_owner *owner, const uint64_t *seqs, size_t count)
+{
+    return prune_these(owner, seqs, count, true);
+}
+
+int store_prune_lazily(store_owner *owner, const uint64_t *seqs, size_t count)
+{
+    store_sweep *sweep = &owner->sweep;
+    sweep->bytes += store_footprint(owner, seqs, count);
+    if (sweep->may_wait <= 1 || sweep->bytes > UNSWEPT_BYTES_MAX)
+        return store_prune(owner, seqs, count);
+    sweep->may_wait--;
+    sweep->owed = true;
+    return prune_these(owner, seqs, count, false);
 }

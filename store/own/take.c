@@ -166,6 +166,8 @@ void store_owner_release(store_owner *owner)
 {
     if (!owner)
         return;
+    if (owner->sweep.owed)
+        store_prune(owner, nullptr, 0);
     if (owner->record_is_behind)
         store_write_record(owner, nullptr);
     if (owner->work.path) {

@@ -24,12 +24,20 @@ typedef struct {
     uint64_t job_inode, work_inode, device; /* these differ in a copy */
 } store_claim;
 
+/* The next search for parts and packs that no snapshot needs. */
+typedef struct {
+    bool owed;
+    size_t may_wait; /* for so many prunes */
+    uint64_t bytes;  /* that it could free, at most */
+} store_sweep;
+
 struct store_owner {
     const store_job *job;
     uint64_t epoch;
     store_folder work;
     store_catalog catalog;
     bool record_is_behind;
+    store_sweep sweep;
 
     pthread_mutex_t claim_lock;
     store_claim claim;
@@ -46,6 +54,9 @@ int store_latest_epoch(const store_job *job, uint64_t *epoch);
 /* Passes `rc` through, unless it is an error and the job has a later owner: that is CKPT_EBUSY. */
 int store_blame_successor(const store_owner *owner, int rc);
 
+/* The error for a job's first write, with a way on if the store may not be written. */
+int store_cannot_create(const store_folder *folder, const char *name, int error);
+
 /* Removes a folder of files, even while another process adds to it. */
 int store_remove_folder(const store_job *job, const char *name);
 
@@ -53,9 +64,6 @@ int store_remove_folder(const store_job *job, const char *name);
  * `rc`, just returned, came from a full disk and there was a reserve. */
 void store_keep_reserve(const store_job *job);
 bool store_spend_reserve(const store_job *job, int rc);
-
-/* The error for a job's first write, with a way on if the store may not be written. */
-int store_cannot_create(const store_folder *folder, const char *name, int error);
 
 /* Moves a file from the work folder to `to`. */
 int store_publish(const store_owner *owner, const char *name, const store_folder *to,

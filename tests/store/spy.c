@@ -8,7 +8,7 @@
 static spy_fault armed;
 static _Atomic long countdown;
 static _Atomic bool struck;
-static _Atomic uint64_t bytes_read;
+static _Atomic uint64_t bytes_read, listings;
 static void (*_Atomic interruption)(void);
 static spy_observer *watcher;
 
@@ -35,6 +35,11 @@ bool spy_disarm(void)
 uint64_t spy_bytes_read(void)
 {
     return bytes_read;
+}
+
+uint64_t spy_listings(void)
+{
+    return listings;
 }
 
 void spy_observe(spy_observer *observer)
@@ -171,5 +176,7 @@ int __wrap_store_disk_unlink(int folder, const char *name, int flags)
 
 int __wrap_store_disk_list(int folder, store_visit_fn *visit, void *context)
 {
+    struct stat status;
+    listings += fstatat(folder, "key", &status, 0) == 0;
     return OR_FAULT(SPY_READS, __real_store_disk_list(folder, visit, context));
 }

@@ -29,6 +29,7 @@ void spy_interrupt(long skip, void (*action)(void));
 bool spy_disarm(void);
 
 uint64_t spy_bytes_read(void);
+uint64_t spy_listings(void); /* of a job's folder */
 
 typedef enum { SPY_NAME, SPY_UNNAME, SPY_WRITE, SPY_SYNC } spy_event_kind;
 

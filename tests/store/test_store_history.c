@@ -147,9 +147,35 @@ static void a_reader_tells_pruning_from_damage(void **)
     close_session(&s);
 }
 
+static void many_kept_snapshots_are_not_listed_for_each_save(void **)
+{
+    enum { KEPT = 128, SAVES = KEPT + 42 };
+    job_state *saved = new_state(2, 2);
+    uint64_t *cell = add_array(saved, 1, "cell", 1, CKPT_UINT64), listed = 0;
+    add_array(saved, 0, "cell", 1, CKPT_UINT64);
+    session s = open_session();
+    for (int seq = 1; seq <= SAVES; seq++) {
+        *cell = (uint64_t)seq;
+        EXPECT(seq, save(&s, saved));
+        uint64_t before = spy_listings();
+        OK(store_prune_lazily(s.owner, &(uint64_t){(uint64_t)(seq - KEPT)}, seq > KEPT));
+        listed += seq > KEPT ? spy_listings() - before : 0;
+        assert_in_range(count_files(JOB "/part-*"), MIN(seq, KEPT), KEPT + KEPT / 32);
+    }
+    assert_in_range(listed, 1, (SAVES - KEPT) / 3);
+    assert_true(count_files(JOB "/part-*") > KEPT);
+    close_session(&s);
+
+    s = open_session();
+    assert_no_leftovers(&s);
+    OK(restore(s.job, SAVES, saved));
+    close_session(&s);
+}
+
 TEST_MAIN(TEST(small_changes_write_little_and_the_store_levels_off),
           TEST(packs_that_stay_alive_do_not_pile_up),
           TEST(the_base_avoids_whatever_the_next_snapshot_stands_beside),
           TEST(nothing_builds_on_a_damaged_snapshots_files),
           TEST(a_lost_pack_is_not_referenced_again), TEST(runs_decide_what_a_resume_may_use),
-          TEST(a_seq_is_never_reused), TEST(a_reader_tells_pruning_from_damage))
+          TEST(many_kept_snapshots_are_not_listed_for_each_save), TEST(a_seq_is_never_reused),
+          TEST(a_reader_tells_pruning_from_damage))
