@@ -28,6 +28,10 @@ static void bad_input_names_the_cause_and_the_way_on(void **)
     assert_false(file_exists(STORE));
     RUN_OK(THREE_SNAPSHOTS);
     assert_contains(REFUSAL("ckpt", "lsd"), "no command 'lsd'");
+    assert_contains(REFUSAL("ckpt", "request", "job"), "write ckpt-request");
+    RUN_OK("ln", "-s", BUILD_DIR "/bin/testjob", "mine");
+    assert_contains(errors(expect_exit(START("ckpt-restart", "job", "--", "mine"), 127)),
+                    "write ./mine");
     assert_contains(REFUSAL("ckpt", "ls", "--jsno"), "--jsno: unknown option");
     assert_contains(REFUSAL("ckpt", "ls", "--store", ""), "--store is empty");
     assert_contains(REFUSAL("ckpt", "ls", "jbo"), "it has job");

@@ -87,6 +87,10 @@ int main(int argc, char **argv)
             return command->program ? run_program(command->program, argv + 1)
                                     : cli_main(command, argc - 1, argv + 1);
         }
+    if (strcmp(word, "request") == 0 || strcmp(word, "restart") == 0) {
+        fprintf(stderr, "ckpt: '%s' is a program of its own; write ckpt-%s\n", word, word);
+        return CLI_EXIT_USAGE;
+    }
     fputs("ckpt: there is no command '", stderr);
     text_print(stderr, word);
     fputs("'\n", stderr);

@@ -70,10 +70,11 @@ static int check_store(const char *store)
                                 store);
     if (errno != ENOENT)
         return ckpt__fail_errno(CKPT_EIO, errno, "cannot read the store %s", store);
-    return ckpt__fail(CKPT_ENOENT,
-                      "there is no store at %s; run this in the job's folder, or name the store "
-                      "with --store DIR or CKPT_STORE",
-                      store);
+    return ckpt__fail(
+        CKPT_ENOENT,
+        "there is no store at %s; run this where the job was started, or name the store "
+        "with --store DIR or CKPT_STORE",
+        store);
 }
 
 int target_refuse_job_as_store(const char *store)

@@ -124,6 +124,9 @@ int child_start(char *const *words, int output, child *process)
         process->pid = 0;
         process->status = error == ENOENT ? NOT_FOUND : CANNOT_RUN;
         child_release(process);
+        if (error == ENOENT && !strchr(words[0], '/') && access(words[0], X_OK) == 0)
+            return ckpt__fail(CKPT_EINVAL, "cannot run %s: it is not on PATH; write ./%s", words[0],
+                              words[0]);
         return ckpt__fail_errno(CKPT_EINVAL, error, "cannot run %s", words[0]);
     }
     process->ended = false;
