@@ -115,10 +115,11 @@ static double magnitude(double real, double imaginary)
     return imaginary == 0 ? fabs(real) : hypot(real, imaginary);
 }
 
-static double scalar_distance(const comparison *self, const ckpt__form *form, const char *a,
-                              const char *b)
+[[gnu::always_inline]] static inline double
+scalar_distance(const comparison *self, const ckpt__form *form, const char *a, const char *b)
 {
-    if (memcmp(a, b, form->width) == 0)
+    if (form->width <= 8 ? ckpt__scalar_bits(a, form->width) == ckpt__scalar_bits(b, form->width)
+                         : memcmp(a, b, form->width) == 0)
         return -1;
     ckpt__point x = ckpt__scalar_point(form, a), y = ckpt__scalar_point(form, b);
     double distance =
@@ -147,21 +148,51 @@ static double leaf_distance(const comparison *self, size_t leaf, const char *a, 
     return largest;
 }
 
-static void compare_element(comparison *self, uint64_t position, const char *a, const char *b)
+static double struct_distance(const comparison *self, const char *a, const char *b)
 {
     double largest = -1;
     for (size_t leaf = 0; leaf < self->lists[0].count; leaf++) {
         double distance = leaf_distance(self, leaf, a, b);
         largest = distance > largest ? distance : largest;
     }
-    if (largest < 0)
+    return largest;
+}
+
+static inline void note_distance(comparison *self, uint64_t position, double distance)
+{
+    if (distance < 0)
         return;
     if (self->found.count++ == 0)
         self->first = self->largest_at = position;
-    if (largest > self->found.largest) {
-        self->found.largest = largest;
+    if (distance > self->found.largest) {
+        self->found.largest = distance;
         self->largest_at = position;
     }
+}
+
+[[gnu::always_inline]] static inline void compare_elements(comparison *self, ckpt__form form,
+                                                           uint64_t position, const char *a,
+                                                           const char *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++, a += form.width, b += form.width)
+        note_distance(self, position + i,
+                      form.kind == CKPT__CLASS_STRUCT ? struct_distance(self, a, b)
+                                                      : scalar_distance(self, &form, a, b));
+}
+
+/* The commonest types get a loop of their own from the compiler. */
+static void compare_group(comparison *self, uint64_t position, const char *a, const char *b,
+                          size_t count)
+{
+    constexpr ckpt__form doubles = {.kind = CKPT__CLASS_FLOAT, .width = sizeof(double)};
+    constexpr ckpt__form floats = {.kind = CKPT__CLASS_FLOAT, .width = sizeof(float)};
+    ckpt__form form = self->views[0]->form;
+    if (form.element == CKPT_DOUBLE)
+        compare_elements(self, doubles, position, a, b, count);
+    else if (form.element == CKPT_FLOAT)
+        compare_elements(self, floats, position, a, b, count);
+    else
+        compare_elements(self, form, position, a, b, count);
 }
 
 static int compare_batch(comparison *self, const ckpt__selection *batch, uint64_t position)
@@ -176,8 +207,7 @@ static int compare_batch(comparison *self, const ckpt__selection *batch, uint64_
         size_t count = batch->count - done < GROUP ? batch->count - done : GROUP;
         const char *a = self->elements[0] + done * width, *b = self->elements[1] + done * width;
         if (!self->same_packing || memcmp(a, b, count * width) != 0)
-            for (size_t i = 0; i < count; i++)
-                compare_element(self, position + done + i, a + i * width, b + i * width);
+            compare_group(self, position + done, a, b, count);
     }
     self->found.compared += batch->count;
     return CKPT_OK;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "reader/cover.h"
+#include "reader/directory.h"
 #include "reader/selection.h"
 
 enum { WINDOW = 1 << 20, LONG_RUN = WINDOW / 4 };
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     uint32_t rank;
+    const ckpt__entry *entry;
     uint64_t offset, run;
     ptrdiff_t out_offset;
     size_t nloops;
@@ -68,6 +70,7 @@ static bool plan_nest(const ckpt_view *view, const ckpt__selection *selection, s
     ckpt__share share;
     ckpt__view_share(view, piece, &share);
     plan->rank = share.rank;
+    plan->entry = &view->entries[piece];
     plan->offset = share.offset;
     plan->run = view->form.width;
     plan->out_offset = 0;
@@ -105,7 +108,7 @@ bool ckpt__selection_span(const ckpt_view *view, const ckpt__selection *selectio
 }
 
 typedef struct {
-    store_reader *reader;
+    ckpt_snapshot *snapshot;
     const nest *plan;
     size_t dense;        /* how many inner loops are read through the window */
     uint64_t span, stop; /* the bytes that those span, and where their current turn ends */
@@ -113,13 +116,18 @@ typedef struct {
     uint64_t start, end; /* of what it holds */
 } walk;
 
+static int fetch(const walk *self, uint64_t offset, size_t bytes, void *out)
+{
+    return ckpt__directory_read(self->snapshot, self->plan->rank, self->plan->entry, offset, bytes,
+                                out);
+}
+
 static int move_window(walk *self, uint64_t offset)
 {
     uint64_t farthest = (offset + WINDOW) / CKPT__CHUNK * CKPT__CHUNK;
     self->start = offset;
     self->end = self->stop < farthest ? self->stop : farthest;
-    return store_reader_read(self->reader, self->plan->rank, offset, self->end - offset,
-                             self->window);
+    return fetch(self, offset, self->end - offset, self->window);
 }
 
 static inline void copy_sized(char *to, const unsigned char *from, loop row, size_t run)
@@ -157,7 +165,7 @@ static int copy_row(walk *self, uint64_t offset, char *out)
 static int copy_loops(walk *self, size_t nloops, uint64_t offset, char *out)
 {
     if (nloops == 0)
-        return store_reader_read(self->reader, self->plan->rank, offset, self->plan->run, out);
+        return fetch(self, offset, self->plan->run, out);
     if (nloops == self->dense)
         self->stop = offset + self->span;
     if (nloops == 1 && self->dense)
@@ -170,9 +178,9 @@ static int copy_loops(walk *self, size_t nloops, uint64_t offset, char *out)
     return rc;
 }
 
-static int copy_nest(store_reader *reader, const nest *plan, char *out)
+static int copy_nest(ckpt_snapshot *snapshot, const nest *plan, char *out)
 {
-    walk self = {.reader = reader, .plan = plan, .span = plan->run};
+    walk self = {.snapshot = snapshot, .plan = plan, .span = plan->run};
     while (plan->run < LONG_RUN && self.dense < plan->nloops && plan->loops[0].count > 1 &&
            plan->loops[self.dense].stride - self.span < CKPT__CHUNK)
         self.span = span_of(plan, ++self.dense);
@@ -217,6 +225,6 @@ int ckpt__selection_read(const ckpt_view *view, const ckpt__selection *selection
     nest plan;
     for (size_t i = view->pieces; rc == CKPT_OK && i-- > 0;) /* the lowest rank writes last */
         if (plan_nest(view, selection, i, &plan))
-            rc = copy_nest(view->snapshot->reader, &plan, out);
+            rc = copy_nest(view->snapshot, &plan, out);
     return rc < 0 ? ckpt__view_about(rc, view) : outcome;
 }

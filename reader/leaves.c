@@ -42,16 +42,3 @@ void ckpt__leaves_clear(ckpt__leaf_list *list)
     free(list->leaves);
     *list = (ckpt__leaf_list){};
 }
-
-ckpt__point ckpt__scalar_point(const ckpt__form *form, const void *packed)
-{
-    ckpt__point point = {};
-    if (form->element == CKPT_DOUBLE)
-        memcpy(&point.real, packed, sizeof point.real);
-    else
-        point.real = ckpt__scalar_to_double(form->kind, form->width, packed);
-    if (form->kind == CKPT__CLASS_COMPLEX)
-        point.imaginary =
-            ckpt__scalar_to_double(form->kind, form->width, (const char *)packed + form->width / 2);
-    return point;
-}

@@ -35,6 +35,22 @@ typedef struct {
     double real, imaginary;
 } ckpt__point;
 
-ckpt__point ckpt__scalar_point(const ckpt__form *form, const void *packed);
+static inline ckpt__point ckpt__scalar_point(const ckpt__form *form, const void *packed)
+{
+    ckpt__point point = {};
+    float narrow;
+    if (form->kind == CKPT__CLASS_FLOAT && form->width == sizeof point.real) {
+        memcpy(&point.real, packed, sizeof point.real);
+    } else if (form->kind == CKPT__CLASS_FLOAT && form->width == sizeof narrow) {
+        memcpy(&narrow, packed, sizeof narrow);
+        point.real = narrow;
+    } else {
+        point.real = ckpt__scalar_to_double(form->kind, form->width, packed);
+    }
+    if (form->kind == CKPT__CLASS_COMPLEX)
+        point.imaginary =
+            ckpt__scalar_to_double(form->kind, form->width, (const char *)packed + form->width / 2);
+    return point;
+}
 
 #endif

@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "libckpt/data/array.h"
-#include "reader/snapshot.h"
+#include "reader/directory.h"
 #include "reader/words.h"
+
+/* From this many on, whoever lists the regions is spared a search for each. */
+enum { MANY_REGIONS = 256 };
 
 typedef struct {
     char **names; /* always ends in nullptr */
@@ -57,6 +60,8 @@ int ckpt_snapshot_regions(ckpt_snapshot *snapshot, int rank, char ***names)
     for (uint32_t i = all ? 0 : (uint32_t)rank; rc == CKPT_OK && i < end; i++)
         rc = add_rank(&list, snapshot->reader, i);
     tdestroy(list.seen, keep);
+    if (rc == CKPT_OK && list.count >= MANY_REGIONS)
+        ckpt__directory_make(snapshot);
     if (rc < 0)
         words_free(list.names);
     *names = rc < 0 ? nullptr : list.names;

@@ -9,6 +9,7 @@
 #include "libckpt/data/job_name.h"
 #include "libckpt/data/sized.h"
 #include "libckpt/job/settings.h"
+#include "reader/directory.h"
 #include "reader/words.h"
 
 struct ckpt_history {
@@ -223,6 +224,7 @@ void ckpt_snapshot_close(ckpt_snapshot *snapshot)
 {
     if (!snapshot || atomic_fetch_sub(&snapshot->references, 1) > 1)
         return;
+    ckpt__directory_free(snapshot->directory);
     if (snapshot->reader)
         store_reader_close(snapshot->reader);
     if (snapshot->job)

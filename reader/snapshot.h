@@ -7,12 +7,15 @@
 #include "libckpt/data/error.h"
 #include "store/reader.h"
 
+typedef struct ckpt__directory ckpt__directory;
+
 struct ckpt_snapshot {
     _Atomic size_t references;
     store_job *job; /* nullptr for a lone file */
     store_reader *reader;
     char *title; /* JOB@SEQ, or the file's path */
     char **command;
+    ckpt__directory *_Atomic directory; /* may be nullptr */
 };
 
 #define ckpt__null_argument() ckpt__fail(CKPT_EINVAL, "%s: an argument is NULL", __func__)

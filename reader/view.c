@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader/directory.h"
+
 /* Larger fixed parameters are not compared between ranks just to open them. */
 enum { FIXED_COMPARED_MAX = 4096 };
 
@@ -167,7 +169,7 @@ static int give_axes(ckpt_view *view)
 
 static int fill_view(ckpt_view *view, const char *name, int rank)
 {
-    int rc = store_reader_holders(view->snapshot->reader, name, &view->holders);
+    int rc = ckpt__directory_holders(view->snapshot, name, &view->holders);
     if (rc == CKPT_ENOENT || (rc == CKPT_OK && !view->holders.count))
         return ckpt__fail(CKPT_ENOENT, "%s has no region \"%s\"", view->snapshot->title, name);
     if (rc < 0)

@@ -24,6 +24,16 @@ void save_blocks(const char *job, const char *order, bool bumped, const char *co
         expect_exit(ranks[i], 0);
 }
 
+void save_two_ranks(const char *job, const char *sample, const char *word)
+{
+    process *ranks[2];
+    for (int i = 0; i < 2; i++)
+        ranks[i] = START(text("CKPT_JOB=%s", job), text("CKPT_RANK=%d", i), "CKPT_SIZE=2",
+                         "CKPT_LAUNCH=one", "specimen", sample, word);
+    for (int i = 0; i < 2; i++)
+        expect_exit(ranks[i], 0);
+}
+
 const char *damage_largest_file(const char *job)
 {
     char *listing = output(RUN_OK("sh", "-c", "ls -S \"$0\"/*.db", text(STORE "/%s", job)));

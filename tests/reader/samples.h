@@ -28,4 +28,7 @@ void expect_cells(const double *cells, size_t count, uint64_t position, const ck
 /* Flips a byte in the middle of the job's largest file, and gives that file's path. */
 const char *damage_largest_file(const char *job);
 
+/* Runs `specimen SAMPLE WORD` as a job of two ranks. */
+void save_two_ranks(const char *job, const char *sample, const char *word);
+
 #endif

@@ -6,6 +6,7 @@
  *     specimen walk STEPS [forget]    a random walk, which with `forget` leaves out its generator
  *     specimen blowup                 a field that gets NaNs at step 50 of 100
  *     specimen swarm COUNT            a rank's own particles; odd ranks reorder the fields
+ *     specimen crowd                  1000 small regions; a cell holds its rank, region and index
  *     specimen edits                  snapshots that differ in known places
  */
 #include <complex.h>
@@ -228,13 +229,29 @@ static void swarm(ckpt_job *job, char **words)
     check(ckpt_save(job, 1));
 }
 
+static void crowd(ckpt_job *job, char **)
+{
+    static int32_t cells[CROWD][CROWD_CELLS];
+    ckpt_status status = {.struct_size = sizeof status};
+    check(ckpt_get_status(job, &status));
+    for (int region = 0; region < CROWD; region++) {
+        char name[16];
+        snprintf(name, sizeof name, "r%d", region);
+        for (int i = 0; i < CROWD_CELLS; i++)
+            cells[region][i] = crowd_cell(status.rank, region, i);
+        PROTECT(name, cells[region], CKPT_INT32);
+    }
+    check(ckpt_resume(job));
+    check(ckpt_save(job, 1));
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*save)(ckpt_job *job, char **words);
-    } samples[] = {{"zoo", zoo},       {"block", block}, {"walk", walk},
-                   {"blowup", blowup}, {"edits", edits}, {"swarm", swarm}};
+    } samples[] = {{"zoo", zoo},     {"block", block}, {"walk", walk},  {"blowup", blowup},
+                   {"edits", edits}, {"swarm", swarm}, {"crowd", crowd}};
     for (size_t i = 0; argc > 1 && i < COUNT(samples); i++)
         if (strcmp(argv[1], samples[i].name) == 0) {
             ckpt_job *job;

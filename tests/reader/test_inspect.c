@@ -64,16 +64,6 @@ static void the_tools_show_where_nans_first_appear(void **)
     assert_contains(output(EXITS(1, "diff", "blowup@4", "blowup@5")), "1 of 600  [5, 7]");
 }
 
-static void save_swarm(const char *job, const char *count)
-{
-    process *ranks[2];
-    for (int i = 0; i < 2; i++)
-        ranks[i] = START(text("CKPT_JOB=%s", job), text("CKPT_RANK=%d", i), "CKPT_SIZE=2",
-                         "CKPT_LAUNCH=one", "specimen", "swarm", count);
-    for (int i = 0; i < 2; i++)
-        expect_exit(ranks[i], 0);
-}
-
 static const json_t *shown_field(process *show, size_t index)
 {
     const json_t *regions = json_object_get(parse_json(output(show)), "regions");
@@ -89,7 +79,7 @@ static void expect_range(const json_t *field, double min, double max, int64_t na
 
 static void show_reads_small_structs_for_their_fields(void **)
 {
-    save_swarm("few", "100");
+    save_two_ranks("few", "swarm", "100");
     process *show = EXITS(0, "show", "few", "--json");
     expect_range(shown_field(show, 0), -11, 99, 0);
     expect_range(shown_field(show, 1), -0.25, 99.5, 2);
@@ -101,7 +91,7 @@ static void show_reads_small_structs_for_their_fields(void **)
 
 static void show_reads_large_structs_only_when_asked(void **)
 {
-    save_swarm("many", "20000");
+    save_two_ranks("many", "swarm", "20000");
     assert_contains(output(EXITS(0, "show", "many")), "--scan");
     assert_true(
         json_is_null(json_object_get(shown_field(EXITS(0, "show", "many", "--json"), 1), "nans")));

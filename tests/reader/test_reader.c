@@ -263,6 +263,35 @@ static void damage_fails_only_the_reads_that_meet_it(void **)
     ckpt_cursor_close(cursor);
 }
 
+static void expect_crowd_region(ckpt_snapshot *snapshot, int rank, int region)
+{
+    ckpt_view *view;
+    int32_t cells[CROWD_CELLS];
+    assert_ckpt(ckpt_view_open(snapshot, text("r%d", region), rank, &view), CKPT_OK);
+    assert_ckpt(ckpt_view_read(view, nullptr, cells, sizeof cells), CKPT_OK);
+    for (int i = 0; i < CROWD_CELLS; i++)
+        assert_int_equal(cells[i], crowd_cell(rank, region, i));
+    ckpt_view_close(view);
+}
+
+static void many_listed_regions_read_back_in_any_order(void **)
+{
+    save_two_ranks("crowd", "crowd", "");
+    ckpt_snapshot *snapshot;
+    ckpt_view *view;
+    char **names;
+    assert_ckpt(ckpt_snapshot_open(STORE, "crowd", CKPT_NEWEST, &snapshot), CKPT_OK);
+    assert_ckpt(ckpt_snapshot_regions(snapshot, CKPT_ALL_RANKS, &names), CKPT_OK);
+    for (int region = 0; region < CROWD; region++)
+        expect_crowd_region(snapshot, 1, region);
+    for (int i = 0; i < CROWD; i++)
+        expect_crowd_region(snapshot, (int)random_below(2), (int)random_below(CROWD));
+    assert_ckpt(ckpt_view_open(snapshot, "q", 0, &view), CKPT_ENOENT);
+    assert_ckpt(ckpt_view_open(snapshot, "s", 0, &view), CKPT_ENOENT);
+    ckpt_names_free(names);
+    ckpt_snapshot_close(snapshot);
+}
+
 static void the_installed_library_builds_the_manuals_program(void **)
 {
     RUN_OK("heat", "300", "5", "plate");
@@ -293,4 +322,5 @@ TEST_MAIN(TEST(random_slices_of_blocks_match_the_global_array),
           TEST(fields_buffers_and_types_work_with_libckpt), TEST(a_history_lists_headers_and_marks),
           TEST(a_comparison_reads_only_what_differs),
           TEST(damage_fails_only_the_reads_that_meet_it),
+          TEST(many_listed_regions_read_back_in_any_order),
           TEST(the_installed_library_builds_the_manuals_program))

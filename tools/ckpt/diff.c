@@ -194,29 +194,39 @@ static int compare_region(diffing *self, const char *name, int rank, bool typed)
     return rc;
 }
 
-static int compare_unseen(diffing *self, ckpt_snapshot *side, json_t *seen)
+static int compare_unseen(diffing *self, char **names, json_t *seen)
 {
-    char **names;
-    int rc = ckpt_snapshot_regions(side, self->rank, &names);
+    int rc = CKPT_OK;
     for (size_t i = 0; rc == CKPT_OK && names[i]; i++)
         if (!json_object_get(seen, names[i]))
             rc = json_object_set_new_nocheck(seen, names[i], json_true()) < 0
                      ? ckpt__no_memory()
                      : compare_region(self, names[i], self->rank, false);
-    ckpt_names_free(names);
+    return rc;
+}
+
+/* Both sides are listed first, since that speeds up finding their regions. */
+static int compare_every_region(diffing *self)
+{
+    char **names[2] = {};
+    json_t *seen = json_object();
+    int rc = CKPT_OK;
+    for (size_t side = 0; rc == CKPT_OK && side < 2; side++)
+        rc = ckpt_snapshot_regions(self->sides[side], self->rank, &names[side]);
+    for (size_t side = 0; rc == CKPT_OK && side < 2; side++)
+        rc = compare_unseen(self, names[side], seen);
+    json_decref(seen);
+    ckpt_names_free(names[0]);
+    ckpt_names_free(names[1]);
     return rc;
 }
 
 static int compare_all(diffing *self)
 {
     const cli *line = self->line;
-    json_t *seen = json_object();
-    int rc = CKPT_OK;
+    int rc = line->count == 2 ? compare_every_region(self) : CKPT_OK;
     for (size_t i = 2; rc == CKPT_OK && i < line->count; i++)
         rc = compare_region(self, line->operands[i], self->rank, true);
-    for (size_t side = 0; rc == CKPT_OK && line->count == 2 && side < 2; side++)
-        rc = compare_unseen(self, self->sides[side], seen);
-    json_decref(seen);
     progress_clear(&self->meter);
     return rc;
 }

@@ -62,11 +62,11 @@ class Snapshot(Mapping[str, Any]):
         if _manifest.NAME not in self._regions:
             return Manifest({}, {}, {}, [])
         holder = self.rank(0) if self._spans_ranks else self
-        return Manifest.from_array(Array(*holder._open(_manifest.NAME))[...])
+        return Manifest.from_array(holder._region(_manifest.NAME)[...])
 
     @functools.cached_property
     def _values(self) -> dict[str, Any]:
-        decoder = Decoder(self._region, {})
+        decoder = Decoder(self._part, {})
         nodes = self._manifest.values
         return {name: decoder.decode(nodes[name])
                 for name in (self._manifest.common if self._spans_ranks else nodes)}
@@ -75,7 +75,11 @@ class Snapshot(Mapping[str, Any]):
         view, info = self._open(name)
         if info.buffer:
             return read_buffer(view, info)
-        return Array(view, info, self._manifest.regions.get(name))
+        return Array(name, lambda: (view, info))
+
+    def _part(self, name: str) -> Array:
+        """A region that is part of a Python value."""
+        return Array(name, functools.partial(self._open, name), self._manifest.regions[name])
 
     def _names(self) -> list[str]:
         parts = {_manifest.NAME, *self._manifest.regions}
@@ -83,7 +87,7 @@ class Snapshot(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._manifest.values:
-            return self._region(name)
+            return self._part(name) if name in self._manifest.regions else self._region(name)
         if name not in self._values:
             raise self._refuse_private(name)
         return self._values[name]

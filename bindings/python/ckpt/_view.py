@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 import operator
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -45,23 +46,43 @@ def _range(part: Any, extent: int) -> Range:
 class Array:
     """An array in a snapshot. Indexing reads just that part, and gives a NumPy array."""
 
-    def __init__(self, view: Owned, info: ViewInfo, form: Any = None) -> None:
-        """`form` is the dtype, shape and order that a Python job gave it."""
-        self._view = view
-        self._axes = tuple(info.shape[:info.ndims])
-        self._order: Any = ORDERS[info.order]
-        self.name = os.fsdecode(info.name)
-        self.dtype: Dtype
-        self.shape: tuple[int, ...]
-        if form:
-            self.dtype, self.shape = _dtypes.from_json(form[0]), tuple(form[1])
-            self._order = form[2]
-            if info.block:  # the form has one rank's shape, with its ghost cells
-                self.shape = (self._axes[:self.ndim] if self._order == "C"
-                              else self._axes[-self.ndim:])
-        else:
-            self.dtype, self.shape = np.dtype(numpy_description(info.type)), self._axes
-        self._shaped = not form or 0 < self.ndim <= DIMS_MAX
+    def __init__(self, name: str, open_view: Callable[[], tuple[Owned, ViewInfo]],
+                 form: Any = None) -> None:
+        """`form` is the dtype, shape and order that a Python job gave it. The view is opened on
+        first use, so that one array of a large dict does not pay for the others.
+        """
+        self.name = name
+        self._open_view, self._form = open_view, form
+
+    @functools.cached_property
+    def _opened(self) -> tuple[Owned, ViewInfo]:
+        return self._open_view()
+
+    @functools.cached_property
+    def _axes(self) -> tuple[int, ...]:
+        info = self._opened[1]
+        return tuple(info.shape[:info.ndims])
+
+    @property
+    def _order(self) -> Any:
+        return self._form[2] if self._form else ORDERS[self._opened[1].order]
+
+    @functools.cached_property
+    def dtype(self) -> Dtype:
+        if self._form:
+            return _dtypes.from_json(self._form[0])
+        dtype: Dtype = np.dtype(numpy_description(self._opened[1].type))
+        return dtype
+
+    @functools.cached_property
+    def shape(self) -> tuple[int, ...]:
+        if not self._form:
+            return self._axes
+        shape = tuple(self._form[1])
+        if not self._opened[1].block:
+            return shape
+        # The form has one rank's shape, with its ghost cells.
+        return self._axes[:len(shape)] if self._order == "C" else self._axes[-len(shape):]
 
     @property
     def ndim(self) -> int:
@@ -93,7 +114,7 @@ class Array:
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
             return self[...][key]
-        if not self._shaped:
+        if self._form and not 0 < self.ndim <= DIMS_MAX:  # stored with no shape
             return self._read(None, self.shape)[key]
         parts = _expand(key, self.ndim)
         ranges = list(map(_range, [part for part in parts if part is not None], self.shape))
@@ -113,7 +134,7 @@ class Array:
     def _read(self, ranges: Any, shape: Any) -> Ndarray:
         block = np.empty(shape, _dtypes.packed(self.dtype), self._order)
         if block.nbytes and GAPS == check(
-                reader().ckpt_view_read(self._view, ranges, block.ctypes.data, block.nbytes)):
+                reader().ckpt_view_read(self._opened[0], ranges, block.ctypes.data, block.nbytes)):
             raise MismatchError(f"no rank saved some of these cells of '{self.name}'; read a "
                                 "smaller part, or a rank's block with snapshot.rank(N)")
         if block.dtype == self.dtype:
