@@ -1,4 +1,4 @@
-/* Stores, histories and snapshots. */
+/* Finding jobs in a store, and opening their snapshots. */
 #include "reader/snapshot.h"
 
 #include <inttypes.h>
@@ -11,11 +11,6 @@
 #include "libckpt/job/settings.h"
 #include "reader/directory.h"
 #include "reader/words.h"
-
-struct ckpt_history {
-    store_catalog catalog;
-    char ***commands; /* one for each snapshot */
-};
 
 /* The two libraries share the insides of types and buffers. */
 static int check_version(void)
@@ -32,7 +27,7 @@ static int find_store(const char *store, char **path)
     return rc < 0 ? rc : ckpt__store_path(store ? store : ckpt__variable("CKPT_STORE"), path);
 }
 
-static int open_job(const char *store, const char *name, store_job **job)
+int ckpt__open_job(const char *store, const char *name, store_job **job)
 {
     char *path = nullptr;
     int rc = ckpt__check_job_name(name);
@@ -66,7 +61,7 @@ static const char *or_blank(const char *text)
     return text ? text : "";
 }
 
-static ckpt_header header_of(const store_info *info, char **command)
+ckpt_header ckpt__header_of(const store_info *info, char **command)
 {
     return (ckpt_header){
         .seq = info->seq,
@@ -89,71 +84,6 @@ static ckpt_header header_of(const store_info *info, char **command)
     };
 }
 
-/* ---- Histories ---- */
-
-static int read_history(const store_job *job, ckpt_history *history)
-{
-    const store_catalog *catalog = &history->catalog;
-    int rc = store_catalog_read(job, &history->catalog);
-    if (rc == CKPT_OK && !(history->commands = calloc(catalog->count + 1, sizeof(char **))))
-        return ckpt__no_memory();
-    for (size_t i = 0; rc == CKPT_OK && i < catalog->count; i++)
-        rc = words_unpack(catalog->snapshots[i].info.command, &history->commands[i]);
-    return rc;
-}
-
-int ckpt_history_open(const char *store, const char *job, ckpt_history **history)
-{
-    if (history)
-        *history = nullptr;
-    if (!job || !history)
-        return ckpt__null_argument();
-    store_job *folder = nullptr;
-    int rc = open_job(store, job, &folder);
-    if (rc < 0)
-        return rc;
-    ckpt_history *made = calloc(1, sizeof *made);
-    rc = made ? read_history(folder, made) : ckpt__no_memory();
-    store_job_close(folder);
-    if (rc < 0)
-        ckpt_history_close(made);
-    else
-        *history = made;
-    return rc;
-}
-
-size_t ckpt_history_count(const ckpt_history *history)
-{
-    return history ? history->catalog.count : 0;
-}
-
-int ckpt_history_at(const ckpt_history *history, size_t index, ckpt_header *header)
-{
-    if (index >= ckpt_history_count(history))
-        return ckpt__fail(CKPT_ENOENT, "the history has %zu snapshots, so none has the index %zu",
-                          ckpt_history_count(history), index);
-    const store_snapshot *snapshot = &history->catalog.snapshots[index];
-    ckpt_header filled = header_of(&snapshot->info, history->commands[index]);
-    filled.pinned = snapshot->marks & STORE_PINNED;
-    filled.damaged = snapshot->marks & STORE_DAMAGED || snapshot->status == CKPT_EDAMAGED;
-    filled.suspect = snapshot->marks & STORE_SUSPECT;
-    filled.problem = snapshot->problem;
-    return ckpt__hand_over(header, &filled, sizeof filled);
-}
-
-void ckpt_history_close(ckpt_history *history)
-{
-    if (!history)
-        return;
-    for (size_t i = 0; history->commands && i < history->catalog.count; i++)
-        words_free(history->commands[i]);
-    free(history->commands);
-    store_catalog_clear(&history->catalog);
-    free(history);
-}
-
-/* ---- Snapshots ---- */
-
 static int find_newest(const store_job *job, const char *name, uint64_t *seq)
 {
     store_catalog catalog = {};
@@ -168,7 +98,7 @@ static int find_newest(const store_job *job, const char *name, uint64_t *seq)
 
 static int open_in_job(ckpt_snapshot *self, const char *store, const char *job, uint64_t seq)
 {
-    int rc = open_job(store, job, &self->job);
+    int rc = ckpt__open_job(store, job, &self->job);
     if (rc < 0 || (seq == CKPT_NEWEST && (rc = find_newest(self->job, job, &seq)) < 0) ||
         (rc = store_reader_open(self->job, seq, &self->reader)) < 0)
         return rc;
@@ -238,7 +168,7 @@ int ckpt_snapshot_header(const ckpt_snapshot *snapshot, ckpt_header *header)
 {
     if (!snapshot)
         return ckpt__null_argument();
-    ckpt_header filled = header_of(store_reader_info(snapshot->reader), snapshot->command);
+    ckpt_header filled = ckpt__header_of(store_reader_info(snapshot->reader), snapshot->command);
     return ckpt__hand_over(header, &filled, sizeof filled);
 }
 

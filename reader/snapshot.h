@@ -20,6 +20,12 @@ struct ckpt_snapshot {
 
 #define ckpt__null_argument() ckpt__fail(CKPT_EINVAL, "%s: an argument is NULL", __func__)
 
+/* A `store` of nullptr is the default one. */
+int ckpt__open_job(const char *store, const char *name, store_job **job);
+
+/* It borrows from both arguments. */
+ckpt_header ckpt__header_of(const store_info *info, char **command);
+
 /* Takes CKPT_ALL_RANKS too. */
 int ckpt__check_rank(const ckpt_snapshot *snapshot, int rank);
 
