@@ -99,7 +99,7 @@ int ckpt__view_about(int rc, const ckpt_view *view)
 int ckpt__view_readable(const ckpt_view *view)
 {
     if (!view)
-        return ckpt__fail(CKPT_EINVAL, "the view is nullptr");
+        return ckpt__fail(CKPT_EINVAL, "the view is NULL");
     if (!view->per_rank)
         return CKPT_OK;
     ckpt__set_error(0, "each of %zu ranks has its own%s, so name a rank, from %u to %u",
