@@ -228,10 +228,7 @@ static sqlite3_vfs store_vfs;
 
 static void register_vfs(void)
 {
-    const sqlite3_vfs *standard = sqlite3_vfs_find(nullptr);
-    if (!standard)
-        return;
-    store_vfs = *standard;
+    store_vfs = *sqlite3_vfs_find(nullptr);
     store_vfs.zName = "ckpt";
     store_vfs.szOsFile = sizeof(vfs_file);
     store_vfs.xOpen = vfs_open;
@@ -243,6 +240,10 @@ static void register_vfs(void)
 
 int store_vfs_connect(store_channel *channel, bool writable, sqlite3 **connection)
 {
+    /* This can fail for lack of memory and succeed later, so it is not part of what runs once. */
+    int code = sqlite3_initialize();
+    if (code != SQLITE_OK)
+        return code;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, register_vfs);
     int flags = (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) | SQLITE_OPEN_NOMUTEX;

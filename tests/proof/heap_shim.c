@@ -15,6 +15,7 @@
 static heap *watched; /* nullptr in any other program */
 
 [[gnu::tls_model("initial-exec")]] static thread_local bool spared;
+[[gnu::tls_model("initial-exec")]] static thread_local const void *thread_starter;
 
 /* Nobody waits for a ckptd that has detached, so its crash would go unseen. */
 static void note_crash(int number)
@@ -52,7 +53,8 @@ static bool is_doomed(const void *caller)
     if (!watched || spared || ++watched->calls != watched->doomed)
         return false;
     Dl_info info;
-    watched->failed_in_libuv = dladdr(caller, &info) && strstr(info.dli_fname, "libuv");
+    watched->failed_in_libuv =
+        dladdr(thread_starter ? thread_starter : caller, &info) && strstr(info.dli_fname, "libuv");
     errno = ENOMEM;
     return true;
 }
@@ -95,6 +97,17 @@ int posix_memalign(void **block, size_t alignment, size_t size)
     FIND_REAL(posix_memalign);
     int error = DOOMED() ? ENOMEM : real(block, alignment, size);
     tally(error ? nullptr : *block, 1);
+    return error;
+}
+
+/* What the loader allocates for a new thread counts as allocated by whoever starts it. */
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                   void *argument)
+{
+    FIND_REAL(pthread_create);
+    thread_starter = __builtin_return_address(0);
+    int error = real(thread, attributes, run, argument);
+    thread_starter = nullptr;
     return error;
 }
 

@@ -6,6 +6,10 @@
 
 #define IN_PACKS "--bytes=400000"
 
+/* In place of a number of tries: every one of the allocations with which a process and its
+ * libraries set themselves up. */
+enum { AT_START = 0, START_CALLS = 250 };
+
 typedef struct {
     heap *victim;
     long doomed;
@@ -75,7 +79,8 @@ static void try_each(heap_owner whose, void (*run)(sweep *), int tries, const ch
     sweep s = {.victim = &watch_heaps()[whose]};
     for (int warming = 0; warming < 3; warming++)
         run(&s);
-    long calls = s.victim->calls, stride = calls / campaign(tries) + 1, hits = 0;
+    long calls = tries == AT_START ? START_CALLS : s.victim->calls, hits = 0;
+    long stride = tries == AT_START ? 1 : calls / campaign(tries) + 1;
     for (s.doomed = test_setting("CKPT_SEED", 1) % stride + 1; s.doomed <= calls;
          s.doomed += stride) {
         run(&s);
@@ -101,6 +106,11 @@ static void ckptd_in_a_takeover(void **)
     try_each(HEAP_OF_CKPTD, run_through_a_takeover, 40, FINISH);
 }
 
+static void ckptd_as_it_starts(void **)
+{
+    try_each(HEAP_OF_CKPTD, run_through_a_takeover, AT_START, FINISH);
+}
+
 static void ckptd_with_every_kind_of_region(void **)
 {
     try_each(HEAP_OF_CKPTD, run_every_kind_of_region, 40, WORDS("menagerie", "job"));
@@ -117,5 +127,5 @@ static void libckpt_with_every_kind_of_region(void **)
 }
 
 TEST_MAIN(PROOF(ckptd_in_a_restore_a_save_and_a_prune), PROOF(ckptd_in_a_takeover),
-          PROOF(ckptd_with_every_kind_of_region), PROOF(libckpt_in_a_takeover),
-          PROOF(libckpt_with_every_kind_of_region))
+          PROOF(ckptd_as_it_starts), PROOF(ckptd_with_every_kind_of_region),
+          PROOF(libckpt_in_a_takeover), PROOF(libckpt_with_every_kind_of_region))
