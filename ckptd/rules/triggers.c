@@ -95,7 +95,7 @@ static int append_every(triggers *set, const char *every)
     if (ckpt__is_word(every, "") || ckpt__is_word(every, "auto"))
         return append(set, "every: auto");
     char text[2 * TRIGGER_TEXT_MAX];
-    if (snprintf(text, sizeof text, "every %s", every) >= (int)sizeof text)
+    if (snprintf(text, sizeof text, "every: every %s", every) >= (int)sizeof text)
         return ckpt__fail(CKPT_EINVAL, "CKPT_EVERY has at most %d characters", TRIGGER_TEXT_MAX);
     if (append(set, text) < 0)
         return ckpt__fail(CKPT_EINVAL, "CKPT_EVERY: %s; it may also be 'auto' or 'off'",

@@ -77,6 +77,8 @@ static void bad_rules_are_refused_with_their_cause(void **)
 {
     static const char *const cases[][3] = {
         {"600", "", "CKPT_EVERY"},
+        {":signal;2,HUP", "", "CKPT_EVERY"},
+        {"= step 5", "", "CKPT_EVERY"},
         {"0", "", "'off'"},
         {"", "sometimes", "a rule is"},
         {"", "stop", "a rule is"},
