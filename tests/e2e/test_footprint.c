@@ -69,8 +69,7 @@ static void a_state_of_70_percent_of_a_memory_limit_is_saved_and_restored(void *
     enter_namespaces(CLONE_NEWNS);
     mount_for_test("tmpfs", "/sys/fs/cgroup", "tmpfs", 0, nullptr);
     write_file("/sys/fs/cgroup/memory.max", text("%lld\n", (long long)limit));
-    /* ASan would hold on to what is freed. */
-    setenv("ASAN_OPTIONS", text("%s:quarantine_size_mb=0", getenv("ASAN_OPTIONS")), 1);
+    keep_asan_lean();
     faults_enable();
     fault_set((fault){.calls = FAULT_WRITE, .delay_ms = 10}); /* so that staging fills */
     for (int step = 1; step <= 2; step++) {

@@ -5,6 +5,8 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdckdint.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -90,6 +92,25 @@ void *realloc(void *block, size_t size)
 {
     FIND_REAL(realloc);
     return DOOMED() ? nullptr : tally(real(tally(block, -1), size), 1);
+}
+
+/* ASan's own versions of these would not come through the functions above. */
+void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t bytes;
+    return realloc(block, ckd_mul(&bytes, count, size) ? SIZE_MAX : bytes);
+}
+
+char *strndup(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    char *copy = calloc(length + 1, 1);
+    return copy ? memcpy(copy, text, length) : nullptr;
+}
+
+char *strdup(const char *text)
+{
+    return strndup(text, SIZE_MAX);
 }
 
 int posix_memalign(void **block, size_t alignment, size_t size)

@@ -100,8 +100,7 @@ static void save_until(process *job, int64_t saves)
 static void thousands_of_saves_leave_memory_descriptors_and_the_store_flat(void **)
 {
     const heap *heaps = watch_heaps();
-    /* ASan would hold on to what is freed. */
-    setenv("ASAN_OPTIONS", text("%s:quarantine_size_mb=0", getenv("ASAN_OPTIONS")), 1);
+    keep_asan_lean();
     process *job = START("testjob", "--bytes=600000", "--pace=0", "--save-every=1", "--wait");
     int64_t before[GAUGES] = {}, after[GAUGES] = {};
     save_until(job, 100);
@@ -117,6 +116,8 @@ static void thousands_of_saves_leave_memory_descriptors_and_the_store_flat(void 
         print_message("  %s went from %lld to %lld\n", gauges[i].name, (long long)before[i],
                       (long long)after[i]);
     assert_true(is_back_to(heaps, job->pid, before, after));
+    /* A gauge that sinks has missed allocations, and would hide a leak. */
+    assert_true(after[DAEMON_HEAP] > before[DAEMON_HEAP] / 2);
 }
 
 TEST_MAIN(PROOF(one_daemon_serves_two_hundred_jobs),

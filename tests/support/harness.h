@@ -50,6 +50,10 @@ int scratch_teardown(void **state);
 /* Takes the first folder off PATH: at the start of a test, that of the build. */
 void shorten_path(void);
 
+/* For a test that measures memory. ASan would hold on to what is freed, and give each thread a
+ * second stack that fills over its first thousands of calls. */
+void keep_asan_lean(void);
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, scratch_setup, scratch_teardown)
 #define TEST_MAIN(...)                                          \
     int main(int argc, char **argv)                             \

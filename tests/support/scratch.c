@@ -130,6 +130,12 @@ static void set_sanitizer_options(void)
     setenv("TSAN_OPTIONS", text("%s:exitcode=126", log), 1);
 }
 
+void keep_asan_lean(void)
+{
+    const char *lean = "quarantine_size_mb=0:detect_stack_use_after_return=0";
+    setenv("ASAN_OPTIONS", text("%s:%s", getenv("ASAN_OPTIONS"), lean), 1);
+}
+
 /* Built from nothing, so that no variable of the user, a launcher or a scheduler reaches a test. */
 static void set_environment(void)
 {
