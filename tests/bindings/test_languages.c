@@ -130,9 +130,21 @@ static void python_resumes_on_another_number_of_ranks(void **)
     RUN_OK("test-python", HERE "check_ranks.py");
 }
 
+static void python_blocks_resume_under_mpirun(void **)
+{
+    const int sizes[] = {3, 2, 4};
+    for (int step = 0; step < 3; step++) {
+        const char *command =
+            text("%s -n %d test-python %s job", MPIRUN, sizes[step], HERE "check_ranks.py");
+        const char *printed = output(expect_exit(start(command, step + 1), 0));
+        assert_int_equal(*printed, '0' + step);
+        assert_int_equal(newest("job", "ranks"), sizes[step]);
+    }
+}
+
 TEST_MAIN(TEST(fortran_resumes_after_a_kill), TEST(cpp_resumes_after_a_kill),
           TEST(python_resumes_after_a_kill), TEST(python_stops_when_asked_and_passes_the_selftest),
           TEST(fortran_resumes_on_another_number_of_ranks), TEST(each_language_resumes_the_others),
           TEST(the_fortran_module_passes_its_checks), TEST(fortran_temporaries_do_not_compile),
           TEST(python_values_come_back), TEST(python_jobs_pass_their_checks),
-          TEST(python_resumes_on_another_number_of_ranks))
+          TEST(python_resumes_on_another_number_of_ranks), TEST(python_blocks_resume_under_mpirun))
