@@ -23,13 +23,13 @@ double ckptd_patience(double timeout)
     return fmax(3, fmin(timeout, 30));
 }
 
-/* Descriptors are given out lowest first, so the next one's number tells how many are in use. */
+/* Descriptors are given out lowest first, so the free ones are soonest found from the top. */
 int ckptd_check_descriptors(int wanted)
 {
-    int limit = getdtablesize(), next = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (next >= 0)
-        close(next);
-    if (next >= 0 && limit - next >= wanted)
+    int limit = getdtablesize(), spare = 0;
+    for (int fd = limit - 1; fd >= 0 && spare < wanted; fd--)
+        spare += fcntl(fd, F_GETFD) < 0;
+    if (spare >= wanted)
         return CKPT_OK;
     return ckpt__fail(CKPT_ELIMIT,
                       "ckptd needs more open files than its limit of %d; raise that with ulimit -n "

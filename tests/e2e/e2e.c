@@ -19,3 +19,8 @@ int64_t shell_number(const char *command)
 {
     return strtoll(output(RUN_OK("sh", "-c", command)), nullptr, 10);
 }
+
+int64_t descriptors_of(pid_t pid)
+{
+    return shell_number(text("ls /proc/%d/fd | wc -l", pid));
+}

@@ -23,4 +23,6 @@ ckpt_job *resume_job(int64_t *step, int outcome);
 /* The first number that a shell command prints. */
 int64_t shell_number(const char *command);
 
+int64_t descriptors_of(pid_t pid); /* how many it has open */
+
 #endif

@@ -14,11 +14,6 @@ static void save_until(ckpt_job *job, int64_t *step, int64_t last, uint64_t *cel
     WAIT_UNTIL(json_array_size(snapshots("job")) == 2);
 }
 
-static int64_t open_files_of_the_daemon(void)
-{
-    return shell_number(text("ls /proc/%d/fd | wc -l", find_daemon(STORE)));
-}
-
 static void the_store_levels_off_while_it_is_being_read(void **)
 {
     enum { COUNT = 300000, BYTES = COUNT * sizeof(uint64_t) };
@@ -30,7 +25,7 @@ static void the_store_levels_off_while_it_is_being_read(void **)
     ckpt_job *job = resume_job(&step, CKPT_FRESH);
     assert_ckpt(ckpt_protect(job, "cells", cells, COUNT, CKPT_UINT64), CKPT_OK);
     save_until(job, &step, 20, cells, COUNT);
-    int64_t open_files = open_files_of_the_daemon();
+    int64_t open_files = descriptors_of(find_daemon(STORE));
 
     process *reader = START("sh", "-c", "while ckpt ls job >/dev/null; do sleep 0.02; done");
     for (int hundreds = 1; hundreds <= campaign(5); hundreds++) {
@@ -40,7 +35,7 @@ static void the_store_levels_off_while_it_is_being_read(void **)
     }
     assert_string_equal(errors(reader), "");
     assert_false(has_ended(reader));
-    WAIT_UNTIL(open_files_of_the_daemon() <= open_files + 2);
+    WAIT_UNTIL(descriptors_of(find_daemon(STORE)) <= open_files + 2);
     assert_ckpt(ckpt_close(job), CKPT_OK);
 }
 

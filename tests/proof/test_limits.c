@@ -217,7 +217,7 @@ static void a_message_costs_only_what_has_come_of_it(void **)
 /* The limit of the system comes long before ckptd's own. */
 static void a_daemon_out_of_descriptors_refuses_and_recovers(void **)
 {
-    enum { DESCRIPTORS = 64 };
+    enum { DESCRIPTORS = 64, LEAVERS = 8 };
     ckpt__link *links[DESCRIPTORS];
     process *daemon = START("prlimit", text("--nofile=%d", DESCRIPTORS), "ckptd", "--foreground");
     WAIT_UNTIL(*output(RUN_OK("find", "run", "-type", "s")));
@@ -227,8 +227,15 @@ static void a_daemon_out_of_descriptors_refuses_and_recovers(void **)
         count++;
     assert_in_range(count, DESCRIPTORS / 2, DESCRIPTORS - 1);
     unsetenv("CKPT_DAEMON");
-    while (count > 0)
-        ckpt__link_close(links[--count]);
+    /* Those who leave first free low numbers, which says nothing of how many are free. */
+    size_t left = 0;
+    while (left < LEAVERS)
+        ckpt__link_close(links[left++]);
+    WAIT_UNTIL(descriptors_of(daemon->pid) <= DESCRIPTORS - LEAVERS);
+    assert_contains(errors(RUN_FAILS("testjob", "--steps=1")), "limit of 64; raise that");
+    while (left < count)
+        ckpt__link_close(links[left++]);
+    WAIT_UNTIL(descriptors_of(daemon->pid) < DESCRIPTORS / 2);
     RUN_OK("testjob", "--steps=1");
     assert_false(has_ended(daemon));
 }

@@ -56,11 +56,6 @@ static const struct {
                     {"ckptd's descriptors", 0},   {"the job's heap", 8 << 10},
                     {"the job's descriptors", 0}, {"the store", 2 << 20}};
 
-static int64_t descriptors_of(pid_t pid)
-{
-    return shell_number(text("ls /proc/%d/fd | wc -l", pid));
-}
-
 /* Keeps the lowest reading of each gauge: a prune may still be under way. */
 static void read_gauges(const heap *heaps, pid_t job, int64_t lowest[GAUGES])
 {
