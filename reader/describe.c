@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libckpt/data/sized.h"
+#include "reader/directory.h"
 #include "reader/view.h"
 
 int ckpt_view_describe(const ckpt_view *view, ckpt_view_info *info)
@@ -64,8 +65,7 @@ int ckpt_view_stats(const ckpt_view *view, ckpt_stats *stats)
     ckpt_stats all = {};
     store_stats one;
     for (size_t i = 0; i < view->pieces; i++) {
-        int rc =
-            store_reader_stats(view->snapshot->reader, view->ranks[i], view->entries->name, &one);
+        int rc = ckpt__directory_stats(view->snapshot, view->ranks[i], view->entries->name, &one);
         if (rc < 0)
             return ckpt__view_about(rc, view);
         merge_stats(&all, &one);

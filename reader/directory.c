@@ -6,15 +6,20 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { ENTRIES_MAX = 1 << 19 }; /* about 80 MiB */
+enum { ENTRIES_MAX = 1 << 19 }; /* about 100 MiB */
 
 typedef struct {
     const ckpt__entry *entry;
     uint32_t rank;
 } listed;
 
+typedef struct {
+    ckpt__layout *layout;
+    store_stats *stats; /* of each entry */
+} rank_listing;
+
 struct ckpt__directory {
-    ckpt__layout **layouts;
+    rank_listing *listings;
     uint32_t ranks;
     listed *sorted; /* by name, then rank */
     size_t count;
@@ -34,14 +39,13 @@ static int by_name_and_rank(const void *a, const void *b)
 static bool load_layouts(ckpt__directory *self, store_reader *reader)
 {
     uint32_t ranks = store_reader_info(reader)->ranks;
-    if (!(self->layouts = calloc(ranks, sizeof(ckpt__layout *))))
+    if (!(self->listings = calloc(ranks, sizeof *self->listings)))
         return false;
-    for (self->ranks = 0; self->ranks < ranks && self->count <= ENTRIES_MAX;) {
-        ckpt__layout *layout;
-        if (store_reader_layout(reader, self->ranks, &layout) < 0)
+    while (self->ranks < ranks && self->count <= ENTRIES_MAX) {
+        rank_listing *next = &self->listings[self->ranks];
+        if (store_reader_layout_with_stats(reader, self->ranks++, &next->layout, &next->stats) < 0)
             return false;
-        self->layouts[self->ranks++] = layout;
-        self->count += layout->count;
+        self->count += next->layout->count;
     }
     return self->count && self->count <= ENTRIES_MAX;
 }
@@ -52,8 +56,8 @@ static bool sort_entries(ckpt__directory *self)
     if (!next)
         return false;
     for (uint32_t rank = 0; rank < self->ranks; rank++)
-        for (size_t i = 0; i < self->layouts[rank]->count; i++)
-            *next++ = (listed){&self->layouts[rank]->entries[i], rank};
+        for (size_t i = 0; i < self->listings[rank].layout->count; i++)
+            *next++ = (listed){&self->listings[rank].layout->entries[i], rank};
     qsort(self->sorted, self->count, sizeof *self->sorted, by_name_and_rank);
     return true;
 }
@@ -74,10 +78,12 @@ void ckpt__directory_free(ckpt__directory *directory)
 {
     if (!directory)
         return;
-    for (uint32_t rank = 0; rank < directory->ranks; rank++)
-        ckpt__layout_release(directory->layouts[rank]);
+    for (uint32_t rank = 0; rank < directory->ranks; rank++) {
+        ckpt__layout_release(directory->listings[rank].layout);
+        free(directory->listings[rank].stats);
+    }
     pthread_mutex_destroy(&directory->lock);
-    free(directory->layouts);
+    free(directory->listings);
     free(directory->sorted);
     free(directory);
 }
@@ -111,11 +117,26 @@ int ckpt__directory_holders(ckpt_snapshot *snapshot, const char *name, ckpt__hol
     return store_reader_holders(snapshot->reader, name, holders); /* which names the damage */
 }
 
+int ckpt__directory_stats(ckpt_snapshot *snapshot, uint32_t rank, const char *name,
+                          store_stats *stats)
+{
+    const ckpt__directory *self = snapshot->directory;
+    listed wanted = {&(ckpt__entry){.name = (char *)name}, rank};
+    const listed *found =
+        self ? bsearch(&wanted, self->sorted, self->count, sizeof wanted, by_name_and_rank)
+             : nullptr;
+    if (!found)
+        return store_reader_stats(snapshot->reader, rank, name, stats);
+    const rank_listing *listing = &self->listings[rank];
+    *stats = listing->stats[found->entry - listing->layout->entries];
+    return CKPT_OK;
+}
+
 static int load_chunk(ckpt__directory *self, store_reader *reader, uint32_t rank, uint64_t start)
 {
     if (self->end && self->rank == rank && self->start == start)
         return CKPT_OK;
-    uint64_t end = MIN(start + CKPT__CHUNK, self->layouts[rank]->end);
+    uint64_t end = MIN(start + CKPT__CHUNK, self->listings[rank].layout->end);
     int rc = store_reader_read(reader, rank, start, end - start, self->chunk);
     self->rank = rank;
     self->start = start;

@@ -12,6 +12,10 @@ void ckpt__directory_free(ckpt__directory *directory);
 /* As store_reader_holders. */
 int ckpt__directory_holders(ckpt_snapshot *snapshot, const char *name, ckpt__holders *holders);
 
+/* As store_reader_stats. */
+int ckpt__directory_stats(ckpt_snapshot *snapshot, uint32_t rank, const char *name,
+                          store_stats *stats);
+
 /* As store_reader_read, for bytes that `entry` holds. */
 int ckpt__directory_read(ckpt_snapshot *snapshot, uint32_t rank, const ckpt__entry *entry,
                          uint64_t offset, size_t bytes, void *out);

@@ -46,6 +46,10 @@ typedef struct {
 /* As kept at the save. CKPT_ENOENT: the rank has no such region. */
 int store_reader_stats(store_reader *reader, uint32_t rank, const char *name, store_stats *stats);
 
+/* Those of all the layout's entries. `*stats` starts as nullptr; free it after an error too. */
+int store_reader_layout_with_stats(store_reader *reader, uint32_t rank, ckpt__layout **layout,
+                                   store_stats **stats);
+
 enum { STORE_HASH_BYTES = 16 };
 
 /* Two chunks hold the same bytes if `hash` and `bytes` are equal. */

@@ -129,7 +129,7 @@ static int refused(store_db *db, int rc)
 /* ---- By rank ---- */
 
 static int add_group(store_db *db, const store_rank *rank, uint64_t id, pattern *patterns,
-                     ckpt__layout *layout)
+                     ckpt__layout *layout, store_stats **stats)
 {
     group g;
     int rc = open_group(db, id, &g);
@@ -139,12 +139,14 @@ static int add_group(store_db *db, const store_rank *rank, uint64_t id, pattern 
         rc = refused(db, ckpt__layout_add(layout, entry_of(&g, &patterns[g.pattern])));
         if (rc >= 0 && layout->entries[layout->count - 1].offset != g.offset)
             return store_db_damaged(db, "a region is out of place");
+        if (rc >= 0 && stats && (rc = ckpt__grow(stats, layout->count - 1, sizeof **stats)) >= 0)
+            (*stats)[layout->count - 1] = stats_of(&g, &patterns[g.pattern]);
     }
     return rc;
 }
 
 static int fill_layout(store_reader *reader, store_db *db, const store_rank *rank,
-                       ckpt__layout *layout)
+                       ckpt__layout *layout, store_stats **stats)
 {
     pattern *patterns = nullptr;
     size_t count = 0;
@@ -155,7 +157,7 @@ static int fill_layout(store_reader *reader, store_db *db, const store_rank *ran
         count++;
     }
     for (uint64_t i = 0; rc >= 0 && i < rank->row.entries; i++)
-        rc = add_group(db, rank, rank->row.first_entry + i, patterns, layout);
+        rc = add_group(db, rank, rank->row.first_entry + i, patterns, layout, stats);
     while (count)
         free(patterns[--count].entry.shape);
     free(patterns);
@@ -164,19 +166,25 @@ static int fill_layout(store_reader *reader, store_db *db, const store_rank *ran
     return rc;
 }
 
-int store_reader_layout(store_reader *reader, uint32_t rank, ckpt__layout **layout)
+int store_reader_layout_with_stats(store_reader *reader, uint32_t rank, ckpt__layout **layout,
+                                   store_stats **stats)
 {
     store_rank found;
     store_db *db = nullptr;
     *layout = ckpt__layout_new();
     int rc = *layout ? store_find_rank(reader, rank, &found) : ckpt__no_memory();
     if (rc >= 0 && (rc = store_borrow(reader, store_file_of(reader, found.part, 0), &db)) >= 0)
-        rc = fill_layout(reader, db, &found, *layout);
+        rc = fill_layout(reader, db, &found, *layout, stats);
     if (rc < 0) {
         ckpt__layout_release(*layout);
         *layout = nullptr;
     }
     return store_give_back(reader, db, rc);
+}
+
+int store_reader_layout(store_reader *reader, uint32_t rank, ckpt__layout **layout)
+{
+    return store_reader_layout_with_stats(reader, rank, layout, nullptr);
 }
 
 /* ---- By name ---- */

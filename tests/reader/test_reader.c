@@ -271,6 +271,10 @@ static void expect_crowd_region(ckpt_snapshot *snapshot, int rank, int region)
     assert_ckpt(ckpt_view_read(view, nullptr, cells, sizeof cells), CKPT_OK);
     for (int i = 0; i < CROWD_CELLS; i++)
         assert_int_equal(cells[i], crowd_cell(rank, region, i));
+    ckpt_stats stats = {.struct_size = sizeof stats};
+    assert_ckpt(ckpt_view_stats(view, &stats), CKPT_OK);
+    assert_int_equal(stats.min.i, cells[0]);
+    assert_int_equal(stats.max.i, cells[CROWD_CELLS - 1]);
     ckpt_view_close(view);
 }
 

@@ -28,6 +28,14 @@ static size_t print_until(FILE *stream, const char *text, const char *end)
 {
     size_t columns = 0;
     while (text < end) {
+        size_t plain = 0; /* most text is ASCII, which needs no decoding */
+        while (text + plain < end && text[plain] >= ' ' && text[plain] <= '~')
+            plain++;
+        if (stream)
+            fwrite(text, 1, plain, stream);
+        columns += plain;
+        if ((text += plain) == end)
+            break;
         wchar_t character = 0;
         size_t bytes = decode(text, &character);
         int width = bytes && !reorders(character) ? wcwidth(character) : -1;
