@@ -33,6 +33,7 @@ static void expect_daemon(const char *path)
 
 static void save_kill_and_resume(const char *prefix, const char *job, const char *const *command)
 {
+    kill_daemon(STORE); /* so that each language has to find ckptd by itself */
     process *first = start_words(command);
     wait_for_output(first, " step 0");
     expect_daemon(text("%s/bin/ckptd", prefix));
@@ -90,6 +91,7 @@ static void use_a_moved_prefix(void)
     SHELL("%s CKPT_TRIGGERS='step 1 stop' ./walk; ckpt rm --all walk",
           listing_with(PAGE, "libckpt.a"));
     kill_daemon(STORE);
+    SHELL("rm -r ~/.local"); /* Python would take it before the system's */
     setenv("PATH", path, 1);
     unsetenv("PKG_CONFIG_PATH");
     unsetenv("PYTHONPATH");
