@@ -226,14 +226,20 @@ static void ranks_of_three_hosts_lose_nothing(void **)
 /* Ranks hear of a failed save at different calls, and a program may skip its next one. */
 static void a_rank_that_skips_a_save_spoils_no_later_one(void **)
 {
-    process *ranks[2];
-    for (int rank = 0; rank < 2; rank++)
-        ranks[rank] =
-            start_rank(nullptr, "one", rank, 2,
-                       text("--steps=4 --save-every=%d --wait --keep-going", 2 + 2 * rank));
-    assert_contains(errors(expect_exit(ranks[0], 0)), "rank 1 went on without saving");
-    for (int rank = 0; rank < 2; rank++)
-        assert_contains(output(expect_exit(ranks[rank], 0)), "durable 4\nfinished 4");
+    for (int slow = 0; slow < 2; slow++) {
+        process *ranks[2];
+        for (int rank = 0; rank < 2; rank++)
+            ranks[rank] = start_rank(
+                nullptr, text("launch%d", slow), rank, 2,
+                text("--name=job%d --steps=4 --pace=%d --save-every=%d --wait --keep-going", slow,
+                     rank == slow ? 50 : 0, 2 + 2 * rank));
+        /* The cause that is named depends on whose save reaches ckptd first. */
+        const char *said = errors(expect_exit(ranks[0], 0));
+        if (!strstr(said, "step 2 failed: the other ranks have given it up, or never made it"))
+            assert_contains(said, "step 2 failed: rank 1 went on without saving");
+        for (int rank = 0; rank < 2; rank++)
+            assert_contains(output(expect_exit(ranks[rank], 0)), "durable 4\nfinished 4");
+    }
 }
 
 static void a_rank_that_was_away_when_the_others_stopped_stops_too(void **)
