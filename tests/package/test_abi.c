@@ -43,7 +43,7 @@ static void build_sized(const char *include, const char *definition)
 static void a_program_works_with_a_later_library(void **)
 {
     grow_headers();
-    SHELL("$CC $CFLAGS -shared -fPIC -pthread -Wl,-soname,libckpt.so.0 -o later/libckpt.so.0"
+    SHELL("$CC $CFLAGS -O0 -shared -fPIC -pthread -Wl,-soname,libckpt.so.0 -o later/libckpt.so.0"
           " -Ilater -I" SOURCE_DIR " -D_GNU_SOURCE -DCKPT_VERSION='\"%s\"'"
           " -DCKPT_BINDIR_FROM_LIBDIR='\"../moved/bin\"' -DCKPT_INSTALLED_DAEMON='\"ckptd\"'"
           " " SOURCE_DIR "/libckpt/*/*.c",

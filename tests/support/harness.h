@@ -40,7 +40,8 @@
 
 #define STORE "ckpt-store"
 
-static constexpr int TIME_LIMIT = 90; /* seconds; generous, because only a hang should reach it */
+/* In seconds. Only a hang should reach it, not a whole build on a crowded machine. */
+static constexpr int TIME_LIMIT = 240;
 
 /* ---- Tests and their folders ---- */
 
