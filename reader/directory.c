@@ -41,7 +41,7 @@ static bool load_layouts(ckpt__directory *self, store_reader *reader)
     uint32_t ranks = store_reader_info(reader)->ranks;
     if (!(self->listings = calloc(ranks, sizeof *self->listings)))
         return false;
-    while (self->ranks < ranks && self->count <= ENTRIES_MAX) {
+    for (self->ranks = 0; self->ranks < ranks && self->count <= ENTRIES_MAX;) {
         rank_listing *next = &self->listings[self->ranks];
         if (store_reader_layout_with_stats(reader, self->ranks++, &next->layout, &next->stats) < 0)
             return false;
