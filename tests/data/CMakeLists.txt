@@ -1,7 +1,7 @@
 add_library(data_models STATIC model.c samples.c)
 target_link_libraries(data_models PUBLIC ckpt_harness ckpt_static)
 
-foreach(name values buffers derived random_types printing damaged_buffers)
+foreach(name values buffers derived random_types printing damaged_buffers stream)
   ckpt_test(${name} LIBRARIES data_models)
 endforeach()
 
