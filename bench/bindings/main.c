@@ -107,9 +107,12 @@ int main(int argc, char **argv)
     double best[SIDES][MEASURES] = {};
     setenv("PYTHONPATH", BUILD_DIR "/python", 1);
     check_system(chdir(options.dir) == 0, options.dir);
+    /* A shared disk may be quickest after a rest, so each round starts with another side. */
     for (int round = 0; round < options.rounds; round++)
-        for (int side = 0; side < SIDES; side++)
+        for (int turn = 0; turn < SIDES; turn++) {
+            int side = (round + turn) % SIDES;
             measure(side, &options, best[side]);
+        }
 
     print_heading();
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
